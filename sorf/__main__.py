@@ -1,0 +1,3 @@
+from sorf.cli import main
+
+main()

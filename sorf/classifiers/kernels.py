@@ -1,0 +1,106 @@
+"""Kernels between the training images (the support) and others. Every matrix here is (support, images).
+
+    linear        x·y
+    polynomial    (x·y)^exponent, keeping the sign
+    intersection  Σ min(x, y)
+    chi2          exp(−d / mean training d),  d = Σ (x − y)² / (x + y)
+
+Min-max scaling is WEKA's: fitted on the support; other values are not clipped, and a constant column becomes 0.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Literal, Self, TypeAlias
+
+import numpy as np
+
+from sorf.classifiers.sparse_sums import HARMONIC, MINIMUM, PRODUCT, pair_sums
+from sorf.core.arrays import Array
+from sorf.core.byte_products import products
+from sorf.core.compiled import compiled
+from sorf.core.rows import ByteRows, Rows, SparseRows
+from sorf.core.stored import Stored
+
+KernelName: TypeAlias = Literal["linear", "polynomial", "intersection", "chi2"]
+
+_TERMS = {"linear": PRODUCT, "polynomial": PRODUCT, "intersection": MINIMUM, "chi2": HARMONIC}
+
+
+@dataclass(frozen=True)
+class Kernel(Stored):
+    name: KernelName
+    exponent: float
+    support: Rows  # already scaled
+    low: Array  # what min-max scaling subtracts from each column
+    scale: Array  # and then multiplies it by
+    mean_distance: float = 1.0
+
+    @classmethod
+    def fit(cls, name: KernelName, exponent: float, min_max: bool, rows: Rows) -> tuple[Self, Array]:
+        """The kernel, and its matrix on the training rows."""
+        width = rows.width if isinstance(rows, SparseRows) else 0
+        support, low, scale = rows, np.zeros(width, np.float32), np.ones(width, np.float32)
+        if min_max:
+            assert isinstance(rows, SparseRows)
+            support = replace(rows, values=_fit_min_max(rows.columns, rows.values, len(rows), low, scale))
+        kernel = cls(name, exponent, support, low, scale)
+        sums = kernel._sums(rows, lower_only=True)
+        _mirror(sums)
+        if name == "chi2":
+            mean = float(sums.sum(dtype=np.float64)) / max(len(rows) * (len(rows) - 1), 1)
+            kernel = replace(kernel, mean_distance=max(mean, 1e-12))
+        return kernel, kernel._finish(sums)
+
+    def against(self, rows: Rows) -> Array:
+        return self._finish(self._sums(rows, lower_only=False))
+
+    def _sums(self, rows: Rows, lower_only: bool) -> Array:
+        if isinstance(rows, ByteRows) or isinstance(self.support, ByteRows):
+            assert isinstance(rows, ByteRows) and isinstance(self.support, ByteRows)
+            return _dot_products(self.support, rows, lower_only)
+        sums = pair_sums(self.support, rows, _TERMS[self.name], self.low, self.scale, lower_only)
+        if self.name == "chi2":  # (x − y)² / (x + y) = x + y − 4 x y / (x + y)
+            return np.maximum(_row_sums(self.support)[:, None] + _row_sums(rows) - 4 * sums, 0)
+        return sums
+
+    def _finish(self, sums: Array) -> Array:
+        if self.name == "polynomial":
+            return np.copysign(np.abs(sums) ** self.exponent, sums)
+        return np.exp(sums / -self.mean_distance) if self.name == "chi2" else sums
+
+
+def _dot_products(support: ByteRows, rows: ByteRows, lower_only: bool) -> Array:
+    exact = products(rows.values, support.values, lower_only)
+    return (exact * support.scales[:, None] * rows.scales).astype(np.float32)
+
+
+def _row_sums(rows: SparseRows) -> Array:
+    owners = np.repeat(np.arange(len(rows)), np.diff(rows.offsets))
+    return np.bincount(owners, rows.values, len(rows)).astype(np.float32)
+
+
+@compiled
+def _mirror(matrix: Array) -> None:
+    """Copy the lower triangle onto the upper, in strips that stay in the cache."""
+    for first in range(0, len(matrix), 16):
+        for row in range(first + 1, len(matrix)):
+            for column in range(first, min(first + 16, row)):
+                matrix[column, row] = matrix[row, column]
+
+
+@compiled
+def _fit_min_max(columns: Array, values: Array, rows: int, low: Array, scale: Array) -> Array:
+    """Fill `low` and `scale`, and return the scaled values. A column with a zero in it has `low` 0, so zeros stay."""
+    high, filled = np.zeros_like(low), np.zeros(len(low), np.int32)
+    low.fill(np.inf)
+    for entry in range(len(columns)):
+        column = np.uintp(columns[entry])
+        low[column], high[column] = min(low[column], values[entry]), max(high[column], values[entry])
+        filled[column] += 1
+    for column in range(len(low)):
+        low[column] = low[column] if filled[column] == rows else 0
+        scale[column] = 1 / (high[column] - low[column]) if high[column] > low[column] else 0
+    scaled = np.empty_like(values)
+    for entry in range(len(columns)):
+        column = np.uintp(columns[entry])
+        scaled[entry] = (values[entry] - low[column]) * scale[column]
+    return scaled

@@ -1,0 +1,96 @@
+"""Two-class SVMs, solved by scikit-learn on a precomputed kernel, combined into a score for each class."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from sorf.core.arrays import Array, aligned_zeros, offsets_of
+from sorf.core.compiled import compiled, inlined
+from sorf.core.simd import WIDTH, Lanes, full, load, multiply_add, store, where_less
+from sorf.core.stored import Stored
+
+_MOST_ITERATIONS = 1_000_000  # a kernel that is not positive definite might never converge
+
+
+def _solve(gram: Array, labels: Array, c: float) -> Any:
+    import sklearn  # it takes a second to import, and predicting does not need it
+    from sklearn.svm import SVC
+
+    warnings.filterwarnings("ignore", "The number of unique classes is greater than 50%")  # one image a class is fine
+    with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
+        return SVC(kernel="precomputed", C=c, max_iter=_MOST_ITERATIONS, random_state=0).fit(gram, labels)
+
+
+@dataclass(frozen=True)
+class OneVsRest(Stored):
+    """A class's score is the decision value of its machine. Two classes share one machine."""
+
+    coefficients: Array  # float32 (classes, support)
+    intercepts: Array
+
+    @classmethod
+    def fit(cls, gram: Array, labels: Array, c: float) -> Self:
+        classes = int(labels.max()) + 1
+        coefficients, intercepts = np.zeros((classes, len(labels)), np.float32), np.zeros(classes, np.float32)
+        for label in range(classes == 2, classes):
+            machine = _solve(gram, labels == label, c)
+            coefficients[label, machine.support_], intercepts[label] = machine.dual_coef_[0], machine.intercept_[0]
+        if classes == 2:
+            coefficients[0], intercepts[0] = -coefficients[1], -intercepts[1]
+        return cls(coefficients, intercepts)
+
+    def scores(self, gram: Array) -> Array:
+        return np.asarray((self.coefficients @ gram).T + self.intercepts)
+
+
+@dataclass(frozen=True)
+class OneVsOne(Stored):
+    """A class's score is the number of other classes that it beats. The arrays are in libsvm's layout."""
+
+    support: Array  # class by class
+    starts: Array
+    coefficients: Array  # float32 (classes − 1, support)
+    intercepts: Array
+
+    @classmethod
+    def fit(cls, gram: Array, labels: Array, c: float) -> Self:
+        machine = _solve(gram, labels, c)
+        coefficients, intercepts = machine.dual_coef_.astype(np.float32), machine.intercept_.astype(np.float32)
+        return cls(machine.support_, offsets_of(machine.n_support_), coefficients, intercepts)
+
+    def scores(self, gram: Array) -> Array:
+        votes = np.zeros((len(self.starts) - 1, gram.shape[1] + WIDTH), np.float32)
+        panel = aligned_zeros((len(self.support), WIDTH), np.float32)
+        _vote(gram, self.support, self.starts, self.coefficients, self.intercepts, panel, votes)
+        return votes[:, : gram.shape[1]].T
+
+
+@inlined
+def _weighted_sum(panel: Array, coefficients: Array, start: int, stop: int) -> Lanes:
+    sums = full(0.0, WIDTH)
+    for vector in range(start, stop):
+        sums = multiply_add(load(panel, vector * WIDTH, WIDTH), coefficients[np.uintp(vector)], sums)
+    return sums
+
+
+@compiled
+def _vote(
+    gram: Array, support: Array, starts: Array, coefficients: Array, intercepts: Array, panel: Array, votes: Array
+) -> None:
+    classes, stride = votes.shape
+    for first in range(0, gram.shape[1], WIDTH):
+        for vector in range(len(support)):
+            row = gram[support[vector], first : first + WIDTH]
+            for lane in range(len(row)):
+                panel[vector, lane] = row[lane]
+        pair = 0
+        for low in range(classes):
+            for high in range(low + 1, classes):
+                decision = _weighted_sum(panel, coefficients[high - 1], starts[low], starts[low + 1]) + intercepts[pair]
+                decision = decision + _weighted_sum(panel, coefficients[low], starts[high], starts[high + 1])
+                won = where_less(0.0, decision, 1.0, 0.0)
+                store(votes, low * stride + first, load(votes, low * stride + first, WIDTH) + won)
+                store(votes, high * stride + first, load(votes, high * stride + first, WIDTH) + (1.0 - won))
+                pair += 1

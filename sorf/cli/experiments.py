@@ -1,0 +1,91 @@
+"""The commands that run experiments and show their results."""
+
+from pathlib import Path
+
+import click
+
+from sorf.cli import options
+
+
+@click.command()
+@click.argument("configs", nargs=-1, required=True, metavar="CONFIG_OR_FOLDER...")
+@options.overrides
+@options.jobs
+@click.option("--out", default="results", show_default=True, type=click.Path(file_okay=False, path_type=Path))
+@click.option("--dry-run", is_flag=True, help="Validate, then list the work and what is already cached.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
+def run(
+    configs: tuple[str, ...], overrides: tuple[str, ...], jobs: int, out: Path, dry_run: bool, scheduler: str | None
+) -> None:
+    """Run experiments, and write their results to OUT/<name>/.
+
+    Give a YAML file or the name of a shipped config. Or give a folder of class folders, or a CSV manifest, to compare
+    the standard methods on it. A run that was stopped resumes where it was.
+    """
+    from sorf.api.running import describe_work, run_experiments
+    from sorf.reporting.formats import render
+
+    if dry_run:
+        click.echo(render(describe_work(configs, overrides, jobs), "text"), nl=False)
+        return
+    run_experiments(configs, overrides, jobs, out, scheduler, lambda tables: click.echo(render(tables, "text")))
+
+
+@click.command()
+@click.argument("folder", type=options.EXISTING)
+@click.option("--format", "format_name", type=click.Choice(["text", "markdown", "csv", "latex"]), default="text")
+@click.option("--metric", help="Such as accuracy.  [default: each experiment's headline metrics]")
+@click.option("--statistics/--no-statistics", default=True, help="Compare each method with the baseline.")
+def table(folder: Path, format_name: str, metric: str | None, statistics: bool) -> None:
+    """Print the mean ± standard deviation of the results in FOLDER."""
+    from sorf.experiment.results import find_results
+    from sorf.reporting.formats import render
+    from sorf.reporting.summary import summarise
+    from sorf.reporting.tables import all_tables, as_csv, long_rows
+
+    summaries = summarise(find_results(folder), metric)
+    text = (
+        as_csv(long_rows(summaries)) if format_name == "csv" else render(all_tables(summaries, statistics), format_name)
+    )
+    click.echo(text, nl=False)
+
+
+@click.command("list")
+@click.option("--format", "format_name", type=click.Choice(["text", "markdown"]), default="text")
+def list_(format_name: str) -> None:
+    """List the shipped configs, the data sets, and the stages with their parameters."""
+    from sorf.reporting.catalogue import config_table, stage_tables
+    from sorf.reporting.formats import render
+
+    click.echo(render([config_table(), *stage_tables()], format_name), nl=False)
+
+
+@click.group()
+def cache() -> None:
+    """Look at or empty the cache. SORF_CACHE says where it is, and SORF_CACHE_GB limits its features."""
+
+
+@cache.command()
+def info() -> None:
+    """Show where the cache is, and how large."""
+    from sorf.experiment.cache import user_cache
+
+    stored = user_cache()
+    features, work = (sum(size for _, size, _ in stored.files(part)) / 1e9 for part in ("features", "work"))
+    click.echo(f"Folder:        {stored.root}")
+    click.echo(f"Features:      {features:.3f} GB of at most {stored.limit / 1e9:g} GB")
+    click.echo(f"Finished work: {work:.3f} GB")
+
+
+@cache.command()
+def clear() -> None:
+    """Delete everything in the cache. Results, models and indexes are not in it."""
+    from sorf.core.errors import log
+    from sorf.experiment.cache import user_cache
+
+    stored = user_cache()
+    stored.clear()
+    log.info(f"Cleared {stored.root}")
+
+
+COMMANDS: list[click.Command] = [run, table, list_, cache]

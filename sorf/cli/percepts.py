@@ -1,0 +1,5 @@
+"""The commands that work without labels."""
+
+import click
+
+COMMANDS: list[click.Command] = []

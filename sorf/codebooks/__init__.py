@@ -1,0 +1,5 @@
+"""Descriptors -> words. Importing the package registers its stages."""
+
+from sorf.codebooks import frequent_keypoints, gmm, kmeans, orientations, pca
+
+__all__ = ["frequent_keypoints", "gmm", "kmeans", "orientations", "pca"]

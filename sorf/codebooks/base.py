@@ -1,0 +1,31 @@
+"""What every codebook does."""
+
+from abc import abstractmethod
+from typing import Protocol
+
+import numpy as np
+
+from sorf.core.points import Features, Words
+from sorf.core.stage import Stage
+from sorf.core.training import TrainingFeatures
+from sorf.core.traits import DESCRIPTORS
+
+
+class Vocabulary(Protocol):
+    """A fitted codebook: a `Stored` dataclass, or the stage itself if it learns nothing."""
+
+    def words(self, features: Features) -> Words: ...
+
+
+class Codebook(Stage):
+    kind = "codebook"
+
+    @abstractmethod
+    def fit(self, training: TrainingFeatures, rng: np.random.Generator) -> Vocabulary: ...
+
+    @abstractmethod
+    def word_count(self, classes: int) -> int:
+        """The most words that the fitted codebook can have."""
+
+    def needs(self) -> set[str]:
+        return {DESCRIPTORS}

@@ -1,0 +1,19 @@
+"""Mistakes that the user can mend, and messages for the user."""
+
+import difflib
+import logging
+from collections.abc import Iterable
+
+log = logging.getLogger("sorf")
+
+
+class SorfError(ValueError):
+    """A fault in the input. The message names the file, the value and the remedy; no traceback is shown."""
+
+
+def unknown(what: str, name: object, known: Iterable[str]) -> str:
+    """Word the complaint about a misspelt name."""
+    choices = sorted(known)
+    nearest = difflib.get_close_matches(str(name).lower(), choices, n=1)
+    hint = f"did you mean '{nearest[0]}'? " if nearest else ""
+    return f"unknown {what} '{name}'; {hint}(choices: {', '.join(choices) or 'none'})"

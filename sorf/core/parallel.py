@@ -1,0 +1,49 @@
+"""Parallel work with joblib.
+
+Local workers are threads. The loops that matter release the GIL, so threads lose nothing to processes; they start at
+once, share memory, and cannot outlive the run.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def chunks(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def thread_map(function: Callable[[Item], Result], items: Sequence[Item], jobs: int) -> Iterator[Result]:
+    """Results in order. Only a few are computed ahead of the reader, so memory stays bounded."""
+    if jobs == 1 or len(items) < 2:
+        yield from map(function, items)
+        return
+    from joblib import Parallel, delayed
+
+    with Parallel(jobs, backend="threading") as parallel:
+        for some in chunks(items, 8 * jobs):
+            yield from parallel(delayed(function)(item) for item in some)
+
+
+def all_cores() -> int:
+    from joblib import cpu_count
+
+    return int(cpu_count())
+
+
+@contextmanager
+def one_thread_each() -> Iterator[None]:
+    """Keep BLAS and OpenCV from starting threads of their own, which would oversubscribe and could change sums."""
+    import cv2
+    from threadpoolctl import threadpool_limits
+
+    before = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        cv2.setNumThreads(before)

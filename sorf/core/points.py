@@ -1,0 +1,87 @@
+"""Local features and words, for a batch of images at a time.
+
+The points of all images are concatenated, and image `i` owns `offsets[i]:offsets[i + 1]`. Positions are (x, y) in
+pixels of the described image, from its top left corner: the centre of the first pixel is (0.5, 0.5).
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from sorf.core.arrays import Array, offsets_of
+from sorf.core.stored import Stored
+
+
+@dataclass(frozen=True)
+class Features(Stored):
+    offsets: Array  # int64 (images + 1,)
+    frames: Array  # float32 (images, 4): x, y, width and height of the box that layouts divide
+    xy: Array  # float32 (points, 2)
+    descriptors: Array  # (points, length)
+    step: int = 0  # the spacing of the points, if they lie on a grid
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    @classmethod
+    def concatenate(cls, batches: Sequence[Self]) -> Self:
+        return cls(
+            offsets_of(np.concatenate([np.diff(batch.offsets) for batch in batches])),
+            np.concatenate([batch.frames for batch in batches]),
+            np.concatenate([batch.xy for batch in batches]),
+            np.concatenate([batch.descriptors for batch in batches]),
+            batches[0].step,
+        )
+
+    def images(self, start: int, stop: int) -> Self:
+        """A view of some consecutive images."""
+        offsets = self.offsets[start : stop + 1]
+        points = slice(offsets[0], offsets[-1])
+        return type(self)(
+            offsets - offsets[0], self.frames[start:stop], self.xy[points], self.descriptors[points], self.step
+        )
+
+    def spans(self) -> Iterator[slice]:
+        """The points of each image in turn."""
+        return (slice(start, stop) for start, stop in pairwise(self.offsets.tolist()))
+
+    def owners(self) -> Array:
+        """The image that each point belongs to."""
+        return np.repeat(np.arange(len(self)), np.diff(self.offsets))
+
+    def where(self, keep: Array) -> Self:
+        """The same images with only some of their points."""
+        kept = np.flatnonzero(keep)
+        offsets = np.searchsorted(kept, self.offsets)
+        return replace(self, offsets=offsets, xy=self.xy.take(kept, 0), descriptors=self.descriptors.take(kept, 0))
+
+
+@dataclass(frozen=True)
+class Mixture(Stored):
+    """Each word as a Gaussian with a diagonal covariance."""
+
+    priors: Array  # float32 (words,)
+    means: Array  # float32 (words, length)
+    variances: Array  # float32 (words, length)
+
+
+@dataclass(frozen=True)
+class Words:
+    features: Features
+    ids: Array  # int32 (points, lists): a point has at most one word from each list, and -1 for none
+    size: int  # the number of different words
+    weights: Array | None = None  # float32, like ids; without it each word counts once
+    mixture: Mixture | None = None
+
+    @property
+    def nbytes(self) -> int:
+        arrays = self.ids, self.weights, self.features.xy, self.features.descriptors
+        return sum(array.nbytes for array in arrays if array is not None)
+
+    def without_descriptors(self) -> Self:
+        """All that counting needs, in a tenth of the memory."""
+        nothing = np.empty((len(self.ids), 0), np.uint8)
+        return replace(self, features=replace(self.features, descriptors=nothing))

@@ -1,0 +1,83 @@
+"""Encodings, one row an image: sparse for histograms, and rounded to bytes for wide dense vectors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self, TypeAlias
+
+import numpy as np
+
+from sorf.core.arrays import Array, offsets_of
+from sorf.core.stored import Stored
+
+
+@dataclass(frozen=True)
+class SparseRows(Stored):
+    """Compressed sparse rows, with ascending columns in each row."""
+
+    offsets: Array  # int64 (rows + 1,)
+    columns: Array  # int32
+    values: Array  # float32
+    width: int
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def nbytes(self) -> int:
+        return self.columns.nbytes + self.values.nbytes
+
+    @classmethod
+    def from_dense(cls, matrix: Array) -> Self:
+        rows, columns = np.nonzero(matrix)
+        offsets = offsets_of(np.bincount(rows, minlength=len(matrix)))
+        return cls(offsets, columns.astype(np.int32), matrix[rows, columns].astype(np.float32), matrix.shape[1])
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
+            np.concatenate([part.columns for part in parts]),
+            np.concatenate([part.values for part in parts]),
+            parts[0].width,
+        )
+
+    def dense(self) -> Array:
+        matrix = np.zeros((len(self), self.width), np.float32)
+        matrix[np.repeat(np.arange(len(self)), np.diff(self.offsets)), self.columns] = self.values
+        return matrix
+
+
+@dataclass(frozen=True)
+class ByteRows(Stored):
+    """Row `i` is `values[i] * scales[i]`: a quarter of the memory of floats, and products that are fast and exact."""
+
+    values: Array  # int8 (rows, width)
+    scales: Array  # float32 (rows,)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def nbytes(self) -> int:
+        return self.values.nbytes
+
+    @classmethod
+    def from_dense(cls, matrix: Array) -> Self:
+        scales = (np.maximum(matrix.max(axis=1), -matrix.min(axis=1)) / 127).astype(np.float32)
+        scaled = matrix / np.where(scales > 0, scales, 1)[:, None]
+        return cls(np.rint(scaled, out=scaled).astype(np.int8), scales)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
+        return cls(np.concatenate([part.values for part in parts]), np.concatenate([part.scales for part in parts]))
+
+    def dense(self) -> Array:
+        return np.multiply(self.values, self.scales[:, None], dtype=np.float32)
+
+
+Rows: TypeAlias = SparseRows | ByteRows
+
+
+def stack(parts: Sequence[Rows]) -> Rows:
+    """Join batches that one encoder made."""
+    return type(parts[0]).concatenate(parts)  # type: ignore[arg-type]

@@ -1,0 +1,115 @@
+"""A stage is one small frozen class: its parameters, with their defaults and bounds, and its method.
+
+Validation, `sorf list`, cache keys and the config reference all derive from the class. Setting `name` registers it.
+"""
+
+import inspect
+from collections import defaultdict
+from contextlib import suppress
+from typing import Any, ClassVar, Self, get_args, get_origin
+
+from pydantic import BaseModel, ConfigDict, Field, ModelWrapValidatorHandler, model_validator
+
+from sorf.core.errors import unknown
+from sorf.core.keys import key_of
+
+STAGES: defaultdict[str, dict[str, type["Stage"]]] = defaultdict(dict)
+NOTHING = ("", "~", "null", "Null", "NULL", "none", "None")
+
+
+def parameter(default: Any, description: str, **bounds: Any) -> Any:
+    """Declare a parameter. A default of `...` makes it required; bounds are pydantic's `ge`, `le` and so on."""
+    return Field(default, description=description, **bounds)
+
+
+class Settings(BaseModel):
+    """Frozen, validated values that can be read from the strings of a YAML file."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _read(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        return cls._from_config(given, validate)
+
+    @classmethod
+    def _from_config(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        if not isinstance(given, dict):
+            return validate(given)
+        values = dict(given)
+        for key, value in given.items():
+            if key not in cls.model_fields:
+                raise ValueError(unknown("key", key, cls.model_fields))
+            annotation = cls.model_fields[key].annotation
+            if isinstance(value, str) and value in NOTHING and type(None) in get_args(annotation):
+                values[key] = None
+            elif isinstance(value, str) and get_origin(annotation) is tuple:
+                values[key] = (value,)
+        return validate(values)
+
+    def spec(self) -> dict[str, Any]:
+        """Every value, as a config file would give it."""
+        return {key: _plain(value) for key, value in self}
+
+    def versions(self) -> list[object]:
+        """What else decides the result: the versions of the stages inside."""
+        parts = [part for _, value in self for part in (value if isinstance(value, tuple) else (value,))]
+        return [part.versions() for part in parts if isinstance(part, Settings)]
+
+    def key(self) -> str:
+        """Equal keys promise equal results."""
+        return key_of(self.spec(), self.versions())
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Settings):
+        return value.spec()
+    return [_plain(item) for item in value] if isinstance(value, tuple) else value
+
+
+class Stage(Settings):
+    kind: ClassVar[str]
+    name: ClassVar[str]
+    version: ClassVar[object] = 1
+    """Raise it when the stage's results change, so that cached ones are computed again."""
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        if "name" in vars(cls):
+            STAGES[cls.kind][cls.name] = cls
+        if not cls.__module__.startswith("sorf."):
+            # Nobody raises a version while trying things out, so any edit to a user's stage counts as one.
+            cls.version = id(cls), key_of(repr(vars(cls)))
+            with suppress(OSError, TypeError):  # typed at a prompt: nothing is reused by another process
+                cls.version = key_of(inspect.getsource(inspect.getmodule(cls) or cls))
+
+    @classmethod
+    def _from_config(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        if isinstance(given, str):
+            given = {"name": given}
+        if not isinstance(given, dict):
+            return validate(given)
+        values = dict(given)
+        name = values.pop("name", getattr(cls, "name", None))
+        choices = {key: stage for key, stage in STAGES[cls.kind].items() if issubclass(stage, cls)}
+        if name is None:
+            raise ValueError(f"give the {cls.kind} a name: one of {', '.join(sorted(choices))}")
+        if name == getattr(cls, "name", None):
+            return super()._from_config(values, validate)
+        if not isinstance(name, str) or name not in choices:
+            raise ValueError(unknown(cls.kind, name, choices))
+        return choices[name].model_validate(values)
+
+    def spec(self) -> dict[str, Any]:
+        return {"name": self.name, **super().spec()}
+
+    def versions(self) -> list[object]:
+        return [self.version, *super().versions()]
+
+    def needs(self) -> set[str]:
+        """What the stage before must give, in words that an error message can show."""
+        return set()
+
+    def gives(self) -> set[str]:
+        """What this stage offers the next."""
+        return set()

@@ -1,0 +1,92 @@
+"""A data set whose images have been identified by their content."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from sorf.core.arrays import Array
+from sorf.core.errors import SorfError
+from sorf.core.keys import key_of
+from sorf.core.stored import Stored
+from sorf.data.images import Image
+from sorf.data.listing import Listing, Side, few
+
+
+@dataclass(frozen=True)
+class Dataset(Stored):
+    name: str
+    classes: tuple[str, ...]
+    names: tuple[str, ...]  # of the images
+    images: tuple[Image, ...]
+    labels: Array  # indices into classes
+    groups: Array  # copies of one picture, and images of one `group`, share a number
+    sides: tuple[Side, ...]
+    notes: tuple[str, ...]
+    stands_in_for: str
+
+    @classmethod
+    def of(cls, listing: Listing, images: Sequence[Image], pictures: Sequence[str]) -> Self:
+        """`pictures` holds equal strings for the images that show the same pixels."""
+        entries = listing.entries
+        number = {label: index for index, label in enumerate(sorted({entry.label for entry in entries}))}
+        copies, specimens = defaultdict(list), defaultdict(list)
+        for index, (entry, picture) in enumerate(zip(entries, pictures, strict=True)):
+            copies[picture].append(index)
+            if entry.group:
+                specimens[entry.group].append(index)
+        repeated = [members for members in copies.values() if len(members) > 1]
+        conflicts = [members for members in repeated if len({entries[index].label for index in members}) > 1]
+        notes = listing.notes
+        if repeated:
+            notes += (
+                f"Pictures that occur more than once (duplicates, kept on one side of each split): {len(repeated)}.",
+            )
+        if conflicts:
+            named = few(" = ".join(entries[index].name for index in members) for members in conflicts)
+            notes += (f"The same picture has different labels: {named}.",)
+        return cls(
+            listing.name,
+            tuple(number),
+            tuple(entry.name for entry in entries),
+            tuple(images),
+            np.array([number[entry.label] for entry in entries], np.int64),
+            _connect(len(entries), [*repeated, *specimens.values()]),
+            tuple(entry.side for entry in entries),
+            notes,
+            listing.stands_in_for,
+        )
+
+    def fingerprint(self) -> str:
+        return key_of([image.digest for image in self.images], self.labels.tolist(), self.classes)
+
+    def check_classifiable(self) -> None:
+        """Each image has one label, and there are at least two classes."""
+        if "" in self.classes:
+            unlabelled = (name for name, label in zip(self.names, self.labels, strict=True) if not self.classes[label])
+            raise SorfError(f"{self.name}: no label for {few(unlabelled)}; each image needs one, in the column 'label'")
+        for label in self.classes:
+            if "|" in label and set(label.split("|")) <= set(self.classes):
+                raise SorfError(f"{self.name}: '{label}' is several labels, but a classifier needs one for each image")
+        if len(self.classes) < 2:
+            only = f"only the class '{self.classes[0]}' ({len(self.images)} images)" if self.classes else "no images"
+            raise SorfError(f"{self.name} has {only}; at least 2 classes are needed")
+
+
+def _connect(count: int, sets: list[list[int]]) -> Array:
+    """Number the items so that those linked through any chain of sets are equal (union-find)."""
+    parents = list(range(count))
+
+    def root(item: int) -> int:
+        while parents[item] != item:
+            parents[item] = parents[parents[item]]
+            item = parents[item]
+        return item
+
+    for members in sets:
+        for member in members:
+            low, high = sorted((root(member), root(members[0])))
+            parents[high] = low
+    return np.array([root(item) for item in range(count)], np.int64)

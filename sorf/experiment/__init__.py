@@ -1,0 +1,1 @@
+"""Configs, the runner, the cache, stored results and saved models."""

@@ -1,0 +1,71 @@
+"""A config for a user's own images, so that a folder is all that they need to give."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from sorf.core.errors import SorfError, log
+from sorf.core.files import write_text
+from sorf.core.folds import groups_per_class
+from sorf.core.keys import key_of
+from sorf.data.dataset import Dataset
+from sorf.data.listing import few
+from sorf.experiment.cache import Cache
+from sorf.experiment.config import Experiment, build_experiment
+from sorf.experiment.documents import SHIPPED, Document, dump_yaml, read_config, shipped_configs
+from sorf.experiment.survey import survey
+
+_FOLDS = 5
+_MOST_CROSS_VALIDATED = 3000  # images; beyond that, a holdout is as precise and far quicker
+_MOST_TESTED = 200  # of each class
+
+
+def is_own_images(config: str) -> bool:
+    """A folder or a manifest. A shipped config's name wins over a folder; write ./demo for the folder."""
+    path = Path(config)
+    return config not in shipped_configs() and (path.is_dir() or path.suffix.lower() in (".csv", ".tsv"))
+
+
+def own_document(path: Path) -> Document:
+    """The standard methods on these images, with a protocol that is yet to be chosen."""
+    source = {"name": "folder" if path.is_dir() else "manifest", "path": str(path.absolute())}
+    return {**read_config(SHIPPED / "parts" / "own_images.yaml"), "dataset": source}
+
+
+def own_experiment(path: Path, overrides: Sequence[str], cache: Cache, jobs: int) -> Experiment:
+    document = own_document(path)
+    about_data = [text for text in overrides if text.startswith("dataset")]
+    loader = build_experiment(str(path), {**document, "splits": "fixed"}, about_data).heading.dataset
+    dataset = survey(loader.load()[:1], loader.skip_unreadable, cache, jobs)[0]
+    dataset.check_classifiable()
+    name = dataset.name.partition("/")[0] or "images"
+    return build_experiment(name, {**document, "splits": choose_splits(dataset)}, overrides, origin=str(path))
+
+
+def choose_splits(dataset: Dataset) -> Document:
+    """The data set's own split; else cross-validation; or, for many images, a holdout."""
+    if len(set(dataset.sides)) > 1:
+        return {"name": "fixed", "repeats": 1}
+    distinct = groups_per_class(dataset.labels, dataset.groups)
+    if distinct.min() < 2:
+        names = few(f"'{dataset.classes[label]}'" for label in np.flatnonzero(distinct < 2))
+        raise SorfError(
+            f"{dataset.name}: class {names} has only 1 distinct image or group, but each class needs at least 2, "
+            "to train on and to test on; add images, or move the class away"
+        )
+    train = min(int(distinct.min()) * 2 // 3, max(_MOST_CROSS_VALIDATED // len(distinct), 10))
+    if len(dataset.images) > _MOST_CROSS_VALIDATED and (train >= 20 or len(dataset.images) > 4 * _MOST_CROSS_VALIDATED):
+        return {"name": "holdout", "train": train, "test": _MOST_TESTED, "repeats": 3}
+    repeats = 3 if len(dataset.images) <= 1000 else 2
+    return {"name": "cross_validation", "folds": min(_FOLDS, int(distinct.min())), "repeats": repeats}
+
+
+def save_config(experiment: Experiment, folder: Path) -> None:
+    """Write the config that was used, unless the user has edited an earlier one there."""
+    text = dump_yaml(experiment.document)
+    path = folder / f"{folder.name}.yaml"
+    if path.exists() and path.read_text(encoding="utf-8", errors="replace") != text:
+        path = folder / f"{folder.name}-{key_of(text)[:8]}.yaml"
+    write_text(path, text)
+    log.info(f"The config is saved as {path}; edit it, and give it to 'sorf run'.")

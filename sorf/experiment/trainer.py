@@ -1,0 +1,166 @@
+"""Fitting methods to one set of training images. A trainer is given no others, so it cannot learn from them.
+
+Methods that agree on the first stages share their results: fitted stages through the cache, and words in memory.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self, TypeVar
+
+import numpy as np
+
+from sorf.classifiers.base import TrainingRows
+from sorf.codebooks.pca import Components
+from sorf.core.arrays import Array
+from sorf.core.errors import SorfError
+from sorf.core.keys import key_of, rng_for
+from sorf.core.parallel import thread_map
+from sorf.core.points import Features, Words
+from sorf.core.rows import Rows, stack
+from sorf.core.training import TrainingFeatures
+from sorf.data.dataset import Dataset
+from sorf.data.images import Image
+from sorf.experiment.cache import Cache
+from sorf.experiment.feature_store import load_features
+from sorf.experiment.method import Channel, Method
+from sorf.experiment.model import FittedChannel, Model, Quantizer
+from sorf.features.base import FeatureStage
+from sorf.regions.base import Regions
+
+Value = TypeVar("Value")
+
+_KEPT_WORDS_BYTES = 600 * 2**20
+
+
+@dataclass(frozen=True)
+class LabelledSet:
+    """Some images of a data set."""
+
+    images: Sequence[Image]
+    labels: Array  # indices into classes
+    groups: Array
+    classes: tuple[str, ...]  # those that occur
+
+    @classmethod
+    def of(cls, dataset: Dataset, indices: Array) -> Self:
+        present, labels = np.unique(dataset.labels[indices], return_inverse=True)
+        groups = np.unique(dataset.groups[indices], return_inverse=True)[1]
+        images = [dataset.images[index] for index in indices.tolist()]
+        return cls(images, labels, groups, tuple(dataset.classes[label] for label in present))
+
+    def key(self) -> str:
+        return key_of([image.key for image in self.images], self.labels.tolist(), self.groups.tolist(), self.classes)
+
+    def augmented(self, method: Method) -> Self:
+        if method.augment is None:
+            return self
+        copies = len(method.augment.turns())
+        labels, groups = np.tile(self.labels, copies), np.tile(self.groups, copies)
+        return type(self)(method.augment.copies(self.images), labels, groups, self.classes)
+
+
+class Trainer:
+    def __init__(self, training: LabelledSet, seed: object, cache: Cache | None, jobs: int) -> None:
+        self.training, self.seed, self.cache, self.jobs = training, seed, cache, jobs
+        self._key = key_of(training.key(), seed)
+        self._fitted: dict[str, object] = {}
+        self._words: dict[str, list[Words]] = {}
+        self._encoded: dict[str, tuple[FittedChannel, Rows]] = {}
+
+    def fit(self, method: Method, calibrate: bool = False) -> Model:
+        assert method.classifier is not None
+        training = self.training.augmented(method)
+        if len(training.classes) < 2:
+            raise SorfError(f"the training images are all of the class '{training.classes[0]}'; 2 classes are needed")
+        keys = [
+            key_of(method.words_key(channel), channel.encoder and channel.encoder.key()) for channel in method.channels
+        ]
+        self._encoded = {key: self._encoded[key] for key in keys if key in self._encoded}  # the rest is freed
+        for key, channel in zip(keys, method.channels, strict=True):
+            if key not in self._encoded:
+                self._encoded[key] = self._encode(method, channel, training.labels)
+        channels, rows = zip(*(self._encoded[key] for key in keys), strict=True)
+
+        weights = [channel.weight for channel in method.channels]
+        given = TrainingRows(rows, weights, training.labels, training.groups)
+        classifier = method.classifier.fit(given, calibrate, rng_for(self.seed, "classifier"))
+        bytes_per_image = 2 * sum(part.nbytes for part in rows) // len(training.labels) + 4 * len(training.labels)
+        return Model(training.classes, channels, classifier, bytes_per_image, method.spec())
+
+    def regions(self, method: Method) -> Regions | None:
+        finder = method.regions
+        if finder is None:
+            return None
+        features = self._features(method, finder.keypoints, None, None)
+        key = key_of(method.augment and method.augment.key(), finder.key())
+        return self._remember(key, lambda: finder.find(features, rng_for(self.seed, "regions")))
+
+    def quantizer(self, method: Method, channel: Channel) -> Quantizer:
+        def fit() -> Quantizer:
+            regions, components, vocabulary = self.regions(method), None, None
+            if channel.projection:
+                features = self._features(method, channel.features, regions, None)
+                components = channel.projection.fit(features, rng_for(self.seed, "projection"))
+            if channel.codebook:
+                features = self._features(method, channel.features, regions, components)
+                vocabulary = channel.codebook.fit(features, rng_for(self.seed, "codebook"))
+            return Quantizer(channel.features, components, vocabulary)
+
+        return self._remember(method.words_key(channel), fit)
+
+    def words(self, method: Method, channel: Channel) -> Iterator[Words]:
+        """The words of the training images, batch by batch. They are kept for the next method if they are small."""
+        descriptors = bool(channel.encoder and channel.encoder.reads_descriptors)
+        key = key_of(method.words_key(channel), descriptors)
+        if key in self._words:
+            yield from self._words[key]
+            return
+        quantizer, regions = self.quantizer(method, channel), self.regions(method)
+        images = self.training.augmented(method).images
+
+        def find(indices: Array) -> Words:
+            words = quantizer.words(self._load(channel.features, images, indices, regions))
+            return words if descriptors else words.without_descriptors()
+
+        kept, room = [], _KEPT_WORDS_BYTES - sum(batch.nbytes for known in self._words.values() for batch in known)
+        for batch in thread_map(find, _batches(np.arange(len(images)), channel.features), self.jobs):
+            room -= batch.nbytes
+            kept = [*kept, batch] if room >= 0 else []
+            yield batch
+        if kept:
+            self._words[key] = kept
+
+    def forget(self) -> None:
+        """Free the words and encodings, once every method is fitted."""
+        self._words, self._encoded = {}, {}
+
+    def _encode(self, method: Method, channel: Channel, labels: Array) -> tuple[FittedChannel, Rows]:
+        assert channel.encoder is not None
+        encoder = channel.encoder.fit(self.words(method, channel), labels)
+        rows = stack([encoder.encode(batch) for batch in self.words(method, channel)])
+        return FittedChannel(self.quantizer(method, channel), encoder), rows
+
+    def _features(
+        self, method: Method, stage: FeatureStage, regions: Regions | None, components: Components | None
+    ) -> TrainingFeatures:
+        training = self.training.augmented(method)
+
+        def load(indices: Array) -> Features:
+            features = self._load(stage, training.images, indices, regions)
+            return components.project(features) if components else features
+
+        labels = np.zeros_like(training.labels) if method.recognizer else training.labels
+        return TrainingFeatures(labels, lambda indices: thread_map(load, _batches(indices, stage), self.jobs))
+
+    def _load(self, stage: FeatureStage, images: Sequence[Image], indices: Array, regions: Regions | None) -> Features:
+        features = load_features(stage, [images[index] for index in indices.tolist()], self.cache)
+        return regions.apply(features, indices) if regions else features
+
+    def _remember(self, key: str, fit: Callable[[], Value]) -> Value:
+        if key not in self._fitted:
+            self._fitted[key] = self.cache.remember(key_of(self._key, key), fit) if self.cache else fit()
+        return self._fitted[key]  # type: ignore[return-value]
+
+
+def _batches(indices: Array, stage: FeatureStage) -> list[Array]:
+    return np.split(indices, range(stage.batch_size(), len(indices), stage.batch_size()))

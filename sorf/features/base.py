@@ -1,0 +1,57 @@
+"""What every feature stage does."""
+
+from abc import abstractmethod
+from collections.abc import Iterable
+from typing import ClassVar
+
+import cv2
+import numpy as np
+
+from sorf.core.arrays import Array, offsets_of
+from sorf.core.points import Features
+from sorf.core.stage import Stage, parameter
+from sorf.core.traits import DESCRIPTORS
+
+
+class FeatureStage(Stage):
+    kind = "features"
+    colour: ClassVar[bool] = False
+    """Whether `describe` takes RGB (height, width, 3) and not grey (height, width)."""
+
+    max_side: int = parameter(
+        1024, "Larger images are scaled down to this many pixels on the longer side", ge=8, le=8192
+    )
+    enlarge: bool = parameter(False, "Smaller images are scaled up to `max_side` too")
+
+    @abstractmethod
+    def describe(self, image: Array) -> tuple[Array, Array]:
+        """Positions, float32 (n, 2), and descriptors, (n, length), of a uint8 image. There may be none."""
+
+    def describe_all(self, images: Iterable[Array]) -> Features:
+        frames, positions, descriptors = [], [], []
+        for image in images:
+            xy, described = self.describe(image)
+            frames.append((0, 0, image.shape[1], image.shape[0]))
+            positions.append(xy)
+            descriptors.append(described)
+        return Features(
+            offsets_of([len(xy) for xy in positions]),
+            np.array(frames, np.float32),
+            np.concatenate(positions, dtype=np.float32),
+            np.concatenate(descriptors),
+            self.grid_step(),
+        )
+
+    def grid_step(self) -> int:
+        """The spacing of the points if they lie on one grid, else 0."""
+        return 0
+
+    def batch_size(self) -> int:
+        """How many images' features are held in memory at once."""
+        return 64
+
+    def gives(self) -> set[str]:
+        return {DESCRIPTORS}
+
+    def versions(self) -> list[object]:
+        return [*super().versions(), cv2.__version__]

@@ -1,0 +1,142 @@
+"""The tables that `sorf table` prints."""
+
+import csv
+import io
+import math
+from collections.abc import Sequence
+
+from sorf.core.text import to_cell
+from sorf.reporting.formats import Best, Table
+from sorf.reporting.statistics import Comparison
+from sorf.reporting.summary import CellName, Figure, Summary
+
+_TEST_NOTE = (
+    "On the same splits, with the Nadeau-Bengio correction for their overlap; p is Holm-adjusted over this table."
+)
+
+
+def all_tables(summaries: Sequence[Summary], statistics: bool = True) -> list[Table]:
+    tables = []
+    for summary in summaries:
+        tables.append(score_table(summary))
+        if statistics and (compared := comparison_table(summary)).rows:
+            tables.append(compared)
+    return tables + winner_tables(summaries)
+
+
+def figure_text(summary: Summary, figure: Figure) -> str:
+    return " ± ".join(filter(None, [summary.number(figure.mean), summary.number(figure.std)]))
+
+
+def score_table(summary: Summary) -> Table:
+    published = [figure.published for figure in summary.figures.values() if figure.published]
+    other_images = summary.dataset["stands_in_for"]
+    header, rows = ["Method"], [[method] for method in summary.methods]
+    for variant in summary.variants:
+        header += [variant or "sorf"] + ["Published (other images)" if other_images else "Published"] * bool(published)
+        best = summary.best(variant) if len(rows) > 1 else []
+        for row in rows:
+            figure = summary.figures.get((row[0], variant))
+            text = figure_text(summary, figure) if figure else ""
+            row += [Best(text) if row[0] in best else text] + [str(figure and figure.published or "")] * bool(published)
+    if summary.results.record["chance"] and summary.metric in summary.dataset["chance"]:
+        guess = [summary.number(summary.dataset["chance"][summary.metric])] + [""] * bool(published)
+        rows.append(["Chance", *guess * len(summary.variants)])
+
+    unit = " in percent" if "accuracy" in summary.metric else ""
+    notes = [f"{summary.metric}{unit}, mean ± standard deviation over the repeats.", *summary.dataset["notes"]]
+    notes += dict.fromkeys(f"Published: {figure.source}, table {figure.table.split()[-1]}." for figure in published)
+    notes += [figure.note for figure in published if figure.note]
+    if overrides := summary.results.record["overrides"]:
+        notes.append(f"Changed from the config: {'; '.join(overrides)}.")
+    return Table(summary.title, header, rows, notes)
+
+
+def cell_label(cell: CellName) -> str:
+    return f"{cell[0]} ({cell[1]})" if cell[1] else cell[0]
+
+
+def interval_text(summary: Summary, test: Comparison) -> str:
+    low, high = (summary.number(test.difference + side * test.margin, "+") for side in (-1, 1))
+    return f"{low} to {high}" if low else ""
+
+
+def comparison_table(summary: Summary) -> Table:
+    rows = [
+        [
+            *(cell_label(cell), other[0] if other[0] != cell[0] else other[1]),
+            *(summary.number(test.difference, "+"), interval_text(summary, test), f"{test.won}/{test.splits}"),
+            *("" if math.isnan(test.p) else f"{test.p:.3f}", test.verdict),
+        ]
+        for (cell, other), test in summary.comparisons().items()
+    ]
+    header = ["Method", "Against", "Difference", "95% interval", "Splits won", "p", "Verdict"]
+    return Table(f"Differences in {summary.metric}: {summary.dataset_label}", header, rows, [_TEST_NOTE], labels=2)
+
+
+def winner_tables(summaries: Sequence[Summary]) -> list[Table]:
+    """The best method on each data set, for experiments that share a `summary`: Zhang's tables 9.13 and 9.14."""
+    groups: dict[tuple[str, str], list[Summary]] = {}
+    for summary in summaries:
+        for variant in summary.variants if summary.results.record["summary"] else ():
+            groups.setdefault((summary.results.record["summary"], variant), []).append(summary)
+    tables = []
+    for (title, variant), members in groups.items():
+        methods = list(dict.fromkeys(method for member in members for method in member.methods))
+        rows = [[m.dataset_label, *("✓" * (method in m.best(variant)) for method in methods)] for m in members]
+        if len(rows) > 1:
+            note = f"The highest mean {members[0].metric}, whether or not its lead is significant."
+            tables.append(Table(f"{title}: {variant}" if variant else title, ["Data set", *methods], rows, [note]))
+    return tables
+
+
+def long_rows(summaries: Sequence[Summary]) -> list[dict[str, object]]:
+    """One row for each cell and metric. The `variant_` columns compare it with the first variant."""
+    rows = []
+    for summary in summaries:
+        tests, baseline, first = summary.comparisons(), summary.baseline, summary.variants[0]
+        for (method, variant), figure in summary.figures.items():
+            published, cell = figure.published, (method, variant)
+            rows.append(
+                {
+                    **{"experiment": summary.results.name, "dataset": summary.dataset["name"]},
+                    **{"method": method, "variant": variant, "metric": summary.metric},
+                    **{"mean": figure.mean, "std": figure.std, "n": figure.repeats},
+                    "published": float(published.mean) if published else math.nan,
+                    "published_table": published.table if published else "",
+                    "stands_in_for": summary.dataset["stands_in_for"],
+                    "best": method in summary.best(variant),
+                    "baseline": baseline,
+                    **_test_columns("", tests.get((cell, (baseline, variant)))),
+                    **_test_columns("variant_", tests.get((cell, (method, first)))),
+                }
+            )
+    return rows
+
+
+def _test_columns(prefix: str, test: Comparison | None) -> dict[str, object]:
+    names = "difference", "interval_low", "interval_high", "splits_won", "p_holm", "verdict"
+    values: tuple[object, ...] = (*[math.nan] * 5, "")
+    if test:
+        values = (
+            test.difference,
+            test.difference - test.margin,
+            test.difference + test.margin,
+            test.won,
+            test.p,
+            test.verdict,
+        )
+    return {prefix + name: value for name, value in zip(names, values, strict=True)}
+
+
+def as_csv(rows: Sequence[dict[str, object]]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerows([rows[0], *([_csv_cell(value) for value in row.values()] for row in rows)])
+    return text.getvalue()
+
+
+def _csv_cell(value: object) -> object:
+    if isinstance(value, float):
+        return "" if math.isnan(value) else round(value, 6)
+    return to_cell(value) if isinstance(value, str) else value
