@@ -24,8 +24,8 @@ from sorf.experiment.results import PREDICTIONS, RECORD, RESULTS_FORMAT, SCORES,
 
 @dataclass(frozen=True)
 class TrialDetails(Stored):
-    test: Array  # indices of the data set's images
-    trained: Array  # the indices of the classes that were trained
+    train: Array  # indices of the data set's images
+    test: Array
     details: dict[str, Array]
 
 
@@ -169,8 +169,8 @@ def _is_stored(results: Results, folder: Path) -> bool:
 def _write_predictions(plan: Plan, folder: Path) -> None:
     trials = {
         trial.settings: TrialDetails(
+            trial.split.train.astype(np.int32),
             trial.split.test.astype(np.int32),
-            np.flatnonzero(np.bincount(trial.dataset.labels[trial.split.train])),
             plan.outcomes[trial.key].details,
         )
         for trial in plan.trials
