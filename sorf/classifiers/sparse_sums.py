@@ -14,7 +14,7 @@ from sorf.core.simd import WIDTH, Lanes, full, load, minimum, multiply_add, stor
 PRODUCT, MINIMUM, HARMONIC = range(3)  # x y; min(x, y); x y / (x + y)
 
 _PANEL = 128 if WIDTH == 64 else 32
-_COLUMNS = 512  # the panel stays in the level-2 cache
+_COLUMNS = 1024  # the panel stays in the level-2 cache
 
 
 def pair_sums(support: SparseRows, images: SparseRows, term: int, low: Array, scale: Array, lower_only: bool) -> Array:

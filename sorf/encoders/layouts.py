@@ -61,20 +61,22 @@ class PyramidCells(Cells):
 class LogPolarCells(Cells):
     """Rings of doubling radius × 8 sectors (Zhang 2013, section 8.2), numbered ring by ring from the centre.
 
-    Sectors start at the x axis and run clockwise on the screen. A point beyond the outer ring is in no cell.
+    Sectors start at the x axis and run clockwise on the screen. The central grid reaches the corners, and the others are
+    as large or smaller. A point beyond a grid's outer ring is in none of its cells.
     """
 
     grids: Literal["single", "multiple", "multi_scaled"] = parameter(
         "single", "One central grid; also one in each quadrant; or those five again at smaller radii"
     )
     rings: int = parameter(4, "Rings in a grid", ge=1, le=8)
-    scales: int = parameter(2, "How many radii `multi_scaled` uses, each half the one before", ge=2, le=4)
+    scales: int = parameter(2, "How many radii `multi_scaled` uses", ge=2, le=4)
+    shrink: float = parameter(1.5, "Each of those radii is the one before divided by this", gt=1, le=4)
 
     def circles(self) -> list[tuple[float, float, float]]:
         """The centre and outer radius of each grid."""
         centres = [(0.5, 0.5)] + (_QUADRANT_CENTRES if self.grids != "single" else [])
         scales = self.scales if self.grids == "multi_scaled" else 1
-        return [(x, y, _TO_THE_CORNER / 2**scale) for scale in range(scales) for x, y in centres]
+        return [(x, y, _TO_THE_CORNER / self.shrink**scale) for scale in range(scales) for x, y in centres]
 
     def cell_weights(self) -> Array:
         return np.ones(len(self.circles()) * self.rings * SECTORS, np.float32)

@@ -31,7 +31,7 @@ class DenseSift(DenseStage):
     name = "dense_sift"
     length = 128
 
-    sigma: float = parameter(0.8, "Gaussian smoothing before the gradients, in pixels", ge=0, le=16)
+    sigma: float = parameter(0.5, "Gaussian smoothing before the gradients, in pixels", ge=0, le=16)
     contrast: float = parameter(5.0, "Patches with a weaker gradient norm than this stay short", ge=0)
     root: bool = parameter(False, "RootSIFT: the square root of the L1-normalised descriptor")
 
