@@ -1,5 +1,5 @@
 """Image -> positions and descriptors. Importing the package registers its stages."""
 
-from sorf.features import dense_colour, dense_sift, dog_sift, edges, pretrained
+from sorf.features import colour_texture, dense_colour, dense_sift, dog_sift, edges, keypoint_patches, pretrained
 
-__all__ = ["dense_colour", "dense_sift", "dog_sift", "edges", "pretrained"]
+__all__ = ["colour_texture", "dense_colour", "dense_sift", "dog_sift", "edges", "keypoint_patches", "pretrained"]

@@ -1,0 +1,3 @@
+title: Objects discovered without labels
+extends: parts/percepts.yaml
+dataset: {name: ethz_toys}

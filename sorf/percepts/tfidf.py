@@ -1,0 +1,61 @@
+"""TF-IDF weights, and the nearest-neighbour baseline (Parrish 2010, sections 2.2.2 and 2.3.3).
+
+weight = count / the image's number of words × ln(images / images with the term)
+"""
+
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from sorf.core.arrays import Array
+from sorf.percepts.base import Recognizer
+from sorf.percepts.corpus import Corpus
+
+Sparse: TypeAlias = Any  # scipy's csr_array
+
+
+def count_matrix(corpus: Corpus) -> Sparse:
+    from scipy.sparse import csr_array  # slow to import, and a search does not need it
+
+    counts = corpus.counts
+    return csr_array((counts.values, counts.columns, counts.offsets), (len(counts), counts.width))
+
+
+def inverse_frequencies(counts: Sparse) -> Array:
+    """0 for a term that no image has."""
+    images = np.bincount(counts.indices, minlength=counts.shape[1])
+    return np.where(images > 0, np.log(counts.shape[0] / np.maximum(images, 1)), 0)
+
+
+def weighted(counts: Sparse, idf: Array) -> Sparse:
+    lengths = np.repeat(counts.sum(axis=1), np.diff(counts.indptr))
+    return type(counts)((counts.data / lengths * idf[counts.indices], counts.indices, counts.indptr), counts.shape)
+
+
+def familiarity(probes: Sparse, weights: Sparse) -> Array:
+    """The sum of each image's weights over the terms that it shares with each probe: (probes, images)."""
+    return np.asarray((weights @ probes.sign().T).T.toarray())
+
+
+@dataclass(frozen=True)
+class WeightedImages:
+    weights: Sparse
+
+    @property
+    def images(self) -> Array:
+        return np.arange(self.weights.shape[0])[:, None]
+
+    def scores(self, probes: Corpus) -> Array:
+        return familiarity(count_matrix(probes), self.weights)
+
+
+class TfIdf(Recognizer):
+    """The baseline: match whole images by the TF-IDF weights of the terms that they share."""
+
+    name = "tfidf"
+    forms_percepts = False
+
+    def fit(self, corpus: Corpus, rng: np.random.Generator, jobs: int) -> WeightedImages:
+        counts = count_matrix(corpus)
+        return WeightedImages(weighted(counts, inverse_frequencies(counts)))
