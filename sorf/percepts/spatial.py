@@ -28,7 +28,7 @@ SAME_PLACE = 0.3  # the overlap from which two boxes compete in full
 
 _SEEDS, _MOST_SEEDS_OF_AN_IMAGE = 1500, 12  # a small corpus can afford more for each image
 _SEEDS_IN_A_CALL = 32
-_RIVAL_NEARBY, _RIVAL_ELSEWHERE = 0.75, 0.4  # of a rival's claim, that a percept must reach to hold its place
+_RIVAL_NEARBY, _RIVAL_ELSEWHERE = 0.9, 0.3  # of a rival's claim, that a percept must reach to hold its place
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,72 @@
+"""Discovering percepts in a folder of unlabelled images."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from sorf.api.running import check_writable
+from sorf.core.errors import SorfError, log
+from sorf.core.files import write_text
+from sorf.core.parallel import one_thread_each
+from sorf.data.folders import image_files
+from sorf.data.images import Image, UnreadableImagesError
+from sorf.data.listing import Entry, Listing
+from sorf.experiment.config import Experiment, build_experiment
+from sorf.experiment.documents import SHIPPED, read_config
+from sorf.experiment.index import Index, build_index
+from sorf.experiment.survey import check_readable, survey
+from sorf.reporting.gallery import gallery_page
+
+_SETTABLE = "features", "codebook", "recognizer", "dataset.skip_unreadable"
+
+
+def discover(folder: Path, out: Path, overrides: Sequence[str] = (), jobs: int = 1, fresh: bool = False) -> Index:
+    """Write an index, and its gallery beside it. An index that is already at `out` is extended, unless `fresh`."""
+    check_writable(out.parent)
+    earlier = None if fresh or not out.exists() else _index_to_extend(out)
+    config, gallery = _config(folder, earlier, overrides), out.with_name(f"{out.name}.html")
+    with one_thread_each():
+        images = _images(folder, config.heading.dataset.skip_unreadable, jobs)
+        try:
+            index = build_index(images, config.cells[0].method, earlier, jobs)
+        except UnreadableImagesError:
+            check_readable(images, jobs)
+            raise
+        index.save(out)
+        write_text(gallery, gallery_page(index, out.name, jobs))
+    if not len(index.percepts.images):
+        log.warning(
+            f"No percept was found. A thing must recur in {index.settings['recognizer']['views']} images, and be "
+            "absent from others; add images, or ask for fewer, as in --set recognizer.views=3"
+        )
+    log.info(f"{len(index.percepts.images):,} percepts are in {out}; see them in {gallery}")
+    return index
+
+
+def _index_to_extend(path: Path) -> Index:
+    try:
+        index = Index.load(path)
+    except SorfError as error:
+        raise SorfError(f"{error}. To replace the file, add --fresh") from error
+    log.info(f"Adding to the {len(index.digests):,} images in {path}.")
+    return index
+
+
+def _config(folder: Path, earlier: Index | None, overrides: Sequence[str]) -> Experiment:
+    for text in overrides:
+        if not text.startswith(_SETTABLE):
+            raise SorfError(f"--set {text}: discover takes only {', '.join(_SETTABLE)}, as in recognizer.views=3")
+    stages = earlier.settings if earlier else read_config(SHIPPED / "parts" / "discover_percepts.yaml")
+    data = {"dataset": {"name": "folder", "path": str(folder)}, "splits": "fixed"}
+    return build_experiment("discover", {**stages, **data}, overrides)
+
+
+def _images(folder: Path, skip_unreadable: bool, jobs: int) -> Sequence[Image]:
+    root = folder.resolve()
+    entries = [Entry(name, str(root / name), "") for name in image_files(root)]
+    if not entries:
+        raise SorfError(f"there are no images in {folder} or below it; give a folder of photographs")
+    dataset = survey([Listing(root.name, entries)], skip_unreadable, None, jobs)[0]
+    for note in dataset.notes:
+        if note.startswith("Skipped"):  # the others are about splits and labels
+            log.warning(note)
+    return dataset.images
