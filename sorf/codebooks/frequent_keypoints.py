@@ -45,7 +45,7 @@ class FrequentKeypoints(Codebook):
 
     keep: int = parameter(50, "Keypoints kept for each class", ge=1, le=200)
     distance: Distance = parameter("chi2", "The distance between L1-normalised descriptors")
-    quantile: float = parameter(0.5, "The match threshold, as a quantile of nearest-neighbour distances", gt=0, le=1)
+    quantile: float = parameter(0.9, "The match threshold, as a quantile of nearest-neighbour distances", gt=0, le=1)
 
     def fit(self, training: TrainingFeatures, rng: np.random.Generator) -> KeypointLists:
         threshold = self.threshold(training, rng)

@@ -1,0 +1,3 @@
+title: The whole framework
+extends: [parts/scenes15.yaml, parts/framework.yaml]
+published: [9.3]
