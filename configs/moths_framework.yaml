@@ -4,3 +4,9 @@ extends: parts/framework.yaml
 published: [9.4]
 dataset: {name: eu_moths}
 splits: {name: cross_validation, folds: 10, repeats: 10}
+# These photographs are about 1,000 pixels wide. They are scaled to the size of the other sets' images.
+features: {max_side: 500}
+methods:
+  PHoG (chi2 kernel): {features: {max_side: 500}}
+variants:
+  ROI Image: {regions: {keypoints: {name: dog_sift, max_side: 500}}}

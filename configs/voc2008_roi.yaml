@@ -8,7 +8,7 @@ encoder: {name: pyramid, levels: 3, weights: equal}
 classifier: {name: svm, kernel: chi2, scaling: none}
 methods:
   No ROI: {}
-  Algorithm A: {regions: {name: blocks, evidence: singles, frequent: {keep: 5}}}
-  Algorithm B: {regions: {name: box, evidence: singles, frequent: {keep: 5}}}
-  Algorithm C: {regions: {name: blocks, evidence: pairs, frequent: {keep: 5}, pairs: 50}}
-  Algorithm D: {regions: {name: box, evidence: pairs, frequent: {keep: 5}, pairs: 50}}
+  Algorithm A: {regions: {name: blocks, evidence: singles, frequent: {keep: 5, quantile: 0.5}}}
+  Algorithm B: {regions: {name: box, evidence: singles, frequent: {keep: 5, quantile: 0.5}}}
+  Algorithm C: {regions: {name: blocks, evidence: pairs, frequent: {keep: 5, quantile: 0.5}, pairs: 50}}
+  Algorithm D: {regions: {name: box, evidence: pairs, frequent: {keep: 5, quantile: 0.5}, pairs: 50}}

@@ -16,4 +16,4 @@ methods:
   Multi-scaled Log-polar Histogram: {encoder: {name: log_polar, grids: multi_scaled, normalize: cell}}
 variants:
   Original Image: {}
-  ROI Image: {regions: {name: box, evidence: pairs, frequent: {keep: 20}, pairs: 20}}
+  ROI Image: {regions: {name: box, evidence: pairs, frequent: {keep: 20, quantile: 0.5}, pairs: 20}}

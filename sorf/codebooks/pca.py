@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sorf.core.arrays import Array
+from sorf.core.arrays import Array, padded
 from sorf.core.byte_products import products
 from sorf.core.compiled import compiled
 from sorf.core.points import Features
 from sorf.core.rows import ByteRows
+from sorf.core.simd import convert, load, maximum, minimum, store, transpose16
 from sorf.core.stage import Stage, parameter
 from sorf.core.stored import Stored
 from sorf.core.training import TrainingFeatures
@@ -29,12 +30,14 @@ class Components(Stored):
     coordinates: float
 
     def project(self, features: Features) -> Features:
-        size = len(self.axes)
-        projected = np.empty((len(features.xy), size + 2 * bool(self.coordinates)), np.uint8)
-        for start in range(0, len(projected), _BLOCK):
-            block = slice(start, start + _BLOCK)
-            sums = products(features.descriptors[block], self.axes.values)
-            _to_bytes(sums, self.axes.scales, self.offsets, projected[block])
+        count, length = len(features.xy), len(self.axes) + 2 * bool(self.coordinates)
+        axes = padded(np.pad(self.axes.values, ((0, length - len(self.axes)), (0, 0))), 16, 4)
+        scales, offsets = (np.resize(values, len(axes)) for values in (self.axes.scales, self.offsets))
+        room = np.empty((count + 16, len(axes)), np.uint8)
+        for start in range(0, count, _BLOCK):
+            sums = products(features.descriptors[start : start + _BLOCK], axes)
+            _to_bytes(padded(sums, 1, 16), scales, offsets, room[start:])
+        projected = np.ascontiguousarray(room[:count, :length])
         if self.coordinates:
             # A position that is uniform over a side has the deviation 1 / √12.
             gain = _UNIT * self.coordinates * 12**0.5
@@ -70,14 +73,15 @@ class Pca(Stage):
 
 @compiled
 def _to_bytes(sums: Array, scales: Array, offsets: Array, out: Array) -> None:
-    rounded = np.empty(len(out), np.uint8)
-    for component in range(len(sums)):
-        row, scale, offset = sums[component], scales[component], offsets[component] + np.float32(0.5)
-        for point in range(len(out)):
-            value = np.float32(row[point]) * scale + offset
-            rounded[point] = np.int32(min(max(value, np.float32(0)), np.float32(255)))
-        for point in range(len(out)):
-            out[point, component] = rounded[point]
+    """Scale and round `sums`, (components, points), into the rows of `out`. Both sides are multiples of 16."""
+    (components, points), block = sums.shape, np.empty((16, 16), np.uint8)
+    for point in range(0, points, 16):
+        for first in range(0, components, 16):
+            for component in range(first, first + 16):
+                value = convert(load(sums, component * points + point, 16), np.float32) * scales[component]
+                value = minimum(maximum(value + offsets[component] + 0.5, 0.0), 255.0)
+                store(block, (component - first) * 16, convert(value, np.uint8))
+            transpose16(block, 0, 16, out, point * components + first, components)
 
 
 @compiled

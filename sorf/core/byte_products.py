@@ -8,7 +8,7 @@ import numpy as np
 
 from sorf.core.arrays import Array, aligned_zeros, padded
 from sorf.core.compiled import compiled, inlined
-from sorf.core.simd import WIDTH, Lanes, dot4, full, load, minimum, store, where_less
+from sorf.core.simd import WIDTH, Lanes, dot4, full, load, minimum, store, transpose16, where_less
 
 _SIGN_BITS = 0x80808080
 _PANEL_QUADS = 1024  # a panel of this many four-byte columns stays in the level-2 cache, and cannot overflow int32
@@ -50,12 +50,18 @@ def products(columns: Array, rows: Array, lower_only: bool = False) -> Array:
     return sums
 
 
-@inlined
-def _fill_panel(quads: Array, flip: int, first_row: int, first_quad: int, count: int, panel: Array) -> None:
-    for lane in range(min(WIDTH, len(quads) - first_row)):
-        row = quads[first_row + lane]
-        for quad in range(count):
-            panel[np.uintp(quad), np.uintp(lane)] = row[np.uintp(first_quad + quad)] ^ flip
+@compiled
+def _fill_panel(quads: Array, first_row: int, first_quad: int, count: int, panel: Array) -> None:
+    rows, stride = min(WIDTH, len(quads) - first_row), quads.shape[1]
+    in_blocks = count // 16 * 16 if rows == WIDTH else 0
+    for lane in range(0, WIDTH, 16):
+        for quad in range(0, in_blocks, 16):
+            transpose16(
+                quads, (first_row + lane) * stride + first_quad + quad, stride, panel, quad * WIDTH + lane, WIDTH
+            )
+    for quad in range(in_blocks, count):
+        for lane in range(rows):
+            panel[quad, lane] = quads[first_row + lane, first_quad + quad]
 
 
 @inlined
@@ -80,7 +86,7 @@ def _closer(best: Lanes, winner: Lanes, product: Lanes, norms: Array, index: int
 def _nearest(quads: Array, signed: Array, norms: Array, panel: Array, found: Array) -> None:
     count = quads.shape[1]
     for first in range(0, len(quads), WIDTH):
-        _fill_panel(quads, 0, first, 0, count, panel)
+        _fill_panel(quads, first, np.int64(0), count, panel)
         best, winner = full(2**31 - 1, WIDTH), full(0, WIDTH)
         for row in range(0, len(signed), 4):
             a, b, c, d = _four_rows(panel, signed, row, 0, count)
@@ -97,7 +103,10 @@ def _products(
 ) -> None:
     count, stride = min(len(panel), quads.shape[1] - first_quad), out.shape[1]
     for first in range(0, len(quads), WIDTH):
-        _fill_panel(quads, flip, first, first_quad, count, panel)
+        _fill_panel(quads, first, first_quad, count, panel)
+        flat = panel.reshape(-1)
+        for item in range(len(flat) if flip else 0):
+            flat[item] ^= flip
         for row in range(first if lower_only else 0, len(signed), 4):
             a, b, c, d = _four_rows(panel, signed, row, first_quad, count)
             store(out, row * stride + first, a)

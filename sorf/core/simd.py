@@ -232,6 +232,29 @@ def interleave(_: Any, first: Any, second: Any) -> Any:
     return _rearranged(first, [lane + side * first.count for lane in range(first.count) for side in (0, 1)])
 
 
+@intrinsic
+def transpose16(_: Any, source: Any, at: Any, stride: Any, target: Any, target_at: Any, target_stride: Any) -> Any:
+    """Copy a block of 16 × 16 items, transposed. Each block is given by its first flat index and its row stride."""
+    if source.dtype != target.dtype or target.layout != "C":
+        return None
+    lanes = LanesType(source.dtype, 16)
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
+        def row_at(array: Any, given: Any, first: Any, step: Any, row: int) -> Any:
+            return _address(
+                context, builder, array, given, builder.add(first, builder.mul(step, step.type(row))), lanes
+            )
+
+        rows = [builder.load(row_at(values[0], source, values[1], values[2], row), align=1) for row in range(16)]
+        halves = [[lane + side for lane in range(start, start + 8) for side in (0, 16)] for start in (0, 8)]
+        for _round in range(4):
+            rows = [_shuffle(builder, rows[row], rows[row + 8], half) for row in range(8) for half in halves]
+        for row, vector in enumerate(rows):
+            builder.store(vector, row_at(values[3], target, values[4], values[5], row), align=1)
+
+    return types.none(source, types.intp, types.intp, target, types.intp, types.intp), generate
+
+
 def _dot4_vnni(builder: Any, _: bool, *vectors: Any) -> Any:
     name = f"llvm.x86.avx512.vpdpbusd.{32 * _VNNI_LANES}"
     parts = [

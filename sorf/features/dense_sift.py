@@ -10,6 +10,7 @@ proportion, so that noise on a flat area does not look like texture. Bytes hold 
 
 import math
 from functools import cache
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -34,6 +35,7 @@ class DenseSift(DenseStage):
     sigma: float = parameter(0.5, "Gaussian smoothing before the gradients, in pixels", ge=0, le=16)
     contrast: float = parameter(5.0, "Patches with a weaker gradient norm than this stay short", ge=0)
     root: bool = parameter(False, "RootSIFT: the square root of the L1-normalised descriptor")
+    span: Literal["full", "half"] = parameter("full", "Bins cover 360 degrees, or 180 with opposite directions alike")
 
     def describe_grid(self, image: Array, left: int, top: int, out: Array) -> None:
         height, width = image.shape
@@ -47,7 +49,8 @@ class DenseSift(DenseStage):
         cells = np.empty((rows, columns, 8), np.float32)
         recent_votes = aligned_zeros((2 * cell, runs * _VOTES), np.float32)
         strip = np.zeros((runs * _RUN + 4 * cell) * 8, np.float32)
-        _pool_cells(smooth, width, height, left, top, spacing, _triangle(cell), recent_votes, strip, cells)
+        halved = self.span == "half"
+        _pool_cells(smooth, width, height, left, top, spacing, _triangle(cell), halved, recent_votes, strip, cells)
         _gather_patches(cells, self.step // spacing, cell // spacing, max(self.contrast, 1e-3), self.root, out)
 
     def gives(self) -> set[str]:
@@ -77,13 +80,16 @@ def _lobes(along: Lanes, inverse_square: Lanes) -> tuple[Lanes, Lanes]:
 
 
 @inlined
-def _vote_row(smooth: Array, y: int, votes: Array, slot: int) -> None:
+def _vote_row(smooth: Array, y: int, halved: bool, votes: Array, slot: int) -> None:
     stride, length = smooth.shape[1], votes.shape[1]
     for run in range(length // _VOTES):
         at = (y + 1) * stride + run * _RUN + 1
         dx = (load(smooth, at + 1, _RUN) - load(smooth, at - 1, _RUN)) * 0.5
         dy = (load(smooth, at + stride, _RUN) - load(smooth, at - stride, _RUN)) * 0.5
         inverse_square = 1.0 / (dx * dx + dy * dy + 1e-12)
+        if halved:  # doubling the angle makes opposite directions equal
+            inverse = sqrt(inverse_square)
+            dx, dy = (dx * dx - dy * dy) * inverse, (dx + dx) * dy * inverse
         out = slot * length + run * _VOTES
         for direction, along in enumerate((dx, (dx + dy) * math.sqrt(0.5), dy, (dy - dx) * math.sqrt(0.5))):
             forward, backward = _lobes(along, inverse_square)
@@ -110,6 +116,7 @@ def _pool_cells(
     top: int,
     spacing: int,
     window: Array,
+    halved: bool,
     recent_votes: Array,
     strip: Array,
     cells: Array,
@@ -120,7 +127,7 @@ def _pool_cells(
         first = top + row * spacing - overhang
         start, stop = max(first, 0), min(first + taps, height)
         for y in range(max(voted, start), stop):
-            _vote_row(smooth, y, recent_votes, y % taps)
+            _vote_row(smooth, y, halved, recent_votes, y % taps)
         voted = stop
 
         for run in range(0, length, _VOTES):

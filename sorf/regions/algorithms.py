@@ -30,7 +30,9 @@ Share = Annotated[float, Field(gt=0, le=1)]
 
 class FrequentRegions(RegionFinder):
     evidence: Literal["singles", "pairs"] = parameter("pairs", "Frequent keypoints, or frequent pairs of them")
-    frequent: FrequentKeypoints = parameter({"keep": 20}, "How frequent keypoints are selected", validate_default=True)
+    frequent: FrequentKeypoints = parameter(
+        {"keep": 20, "quantile": 0.5}, "How frequent keypoints are selected", validate_default=True
+    )
     pairs: int = parameter(20, "Pairs kept for each class", ge=1, le=10_000)
     radius: float = parameter(50.0, "The longest pair, in pixels", gt=0)
 

@@ -39,6 +39,8 @@ def thumbnail(image: Image, side: int, box: Sequence[float] | Array | None = Non
         return ""
     if box is not None:
         height, width = pixels.shape[:2]
-        corners = [(round(x * (width - 1)), round(y * (height - 1))) for x, y in (box[:2], (box[0] + box[2], box[1] + box[3]))]
+        corners = [
+            (round(x * (width - 1)), round(y * (height - 1))) for x, y in (box[:2], (box[0] + box[2], box[1] + box[3]))
+        ]
         cv2.rectangle(pixels, corners[0], corners[1], _BOX_COLOUR, 2)
     return jpeg_uri(pixels)
