@@ -127,7 +127,7 @@ def _with_new_images(
 ) -> list[IndexPack]:
     known = {digest for pack in packs for digest in pack.digests}
     new = [*{image.digest: image for image in images if image.digest not in known}.values()]
-    log.info(f"{len(new):,} new images to describe.")
+    log.info(f"New images to describe: {len(new):,}.")
     with progress(stage.name, len(new), "images") as bar:
         for pack in thread_map(lambda some: _describe(stage, some), chunks(new, _PACK), jobs):
             packs.append(pack)
