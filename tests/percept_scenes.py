@@ -1,9 +1,8 @@
 """Generated pictures for the percept tests: patterned discs on a backdrop, as in figure 3.2 of Parrish 2010."""
 
-from pathlib import Path
-
 import cv2
 import numpy as np
+from helpers import save
 
 from sorf.core.arrays import offsets_of
 from sorf.core.points import Features, Words
@@ -37,12 +36,6 @@ def view(name, number):
 
 def probe(things=PAIR, seed=99):
     return picture(things, seed, (192, 128))
-
-
-def save(path: Path, pixels):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(cv2.imencode(".png", pixels[..., ::-1])[1].tobytes())
-    return path
 
 
 def save_views(folder, names=("sign", "bush"), count=6):

@@ -1,17 +1,14 @@
 """`sorf discover` and `sorf search`, as a user runs them."""
 
-import csv
-import io
 import shutil
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
-from click.testing import CliRunner
-from percept_scenes import PAIR, RADIUS, probe, save, save_views, view
+from helpers import read_csv, save
+from percept_scenes import PAIR, RADIUS, probe, save_views, view
 
-from sorf.cli import sorf
 from sorf.experiment.index import Index
 from sorf.features.colour_texture import ColourTexture
 
@@ -19,27 +16,27 @@ SMALL = "--set", "codebook.branches=6", "--set", "codebook.depth=3"
 FORMAT_1 = Path(__file__).parent / "fixtures" / "index-format-1.sorf"  # of save_views() with SMALL; never remake it
 
 
-@pytest.fixture(autouse=True)
-def in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+@pytest.fixture
+def discover(sorf_cli):
+    """Gives the messages."""
+
+    def run(folder, *more, out="index", fails=False):
+        return sorf_cli("discover", folder, "-o", out, "-j", 1, *SMALL, *more, fails=fails).stderr
+
+    return run
 
 
-def call(*arguments, fails=False):
-    result = CliRunner().invoke(sorf, [*map(str, arguments)], catch_exceptions=False)
-    assert bool(result.exit_code) == fails, result.output
-    return result
+@pytest.fixture
+def search(sorf_cli):
+    """Gives the lines of each percept that is found."""
 
+    def run(pixels, *more):
+        found = {}
+        for row in read_csv(sorf_cli("search", "index", save(Path("probe.png"), pixels), *more).stdout):
+            found.setdefault(row["percept"], []).append(row)
+        return list(found.values())
 
-def discover(folder, *more, out="index", fails=False):
-    return call("discover", folder, "-o", out, "-j", 1, *SMALL, *more, fails=fails).stderr
-
-
-def search(pixels, *more, index="index"):
-    """The lines of each percept that is found."""
-    found = {}
-    for row in csv.DictReader(io.StringIO(call("search", index, save(Path("probe.png"), pixels), *more).stdout)):
-        found.setdefault(row["percept"], []).append(row)
-    return list(found.values())
+    return run
 
 
 def assert_finds_the_pair(found, zoom=1):
@@ -51,19 +48,19 @@ def assert_finds_the_pair(found, zoom=1):
         assert RADIUS < max(width, height) < 3 * RADIUS
 
 
-def test_figure_3_2_search_gives_both_things_with_their_boxes():
+def test_figure_3_2_search_gives_both_things_with_their_boxes(discover, search):
     save_views(Path("photos"))
     discover("photos")
     assert_finds_the_pair(search(probe()))
 
 
-def test_boxes_are_in_the_pixels_of_a_large_image():
+def test_boxes_are_in_the_pixels_of_a_large_image(discover, search):
     save_views(Path("photos"))
     discover("photos", "--set", "features.max_side=192")
     assert_finds_the_pair(search(cv2.resize(probe(), None, fx=4, fy=4, interpolation=cv2.INTER_NEAREST)), zoom=4)
 
 
-def test_an_index_of_format_1_is_searched_and_extended():
+def test_an_index_of_format_1_is_searched_and_extended(discover, search):
     shutil.copy(FORMAT_1, "index")
     assert_finds_the_pair(search(probe()))
     save_views(Path("more"), ["ball"])
@@ -72,7 +69,7 @@ def test_an_index_of_format_1_is_searched_and_extended():
     assert "ball" in search(probe({"ball": (90, 60)}))[0][0]["match"]
 
 
-def test_adding_describes_only_new_images_and_equals_indexing_all_at_once(monkeypatch):
+def test_adding_describes_only_new_images_and_equals_indexing_all_at_once(monkeypatch, discover, sorf_cli):
     save_views(Path("photos/old"))
     save_views(Path("photos/new"), ["ball"])
     discover("photos", "-j", 2, out="whole")
@@ -81,7 +78,7 @@ def test_adding_describes_only_new_images_and_equals_indexing_all_at_once(monkey
     described, describe = [], ColourTexture.describe
     monkeypatch.setattr(ColourTexture, "describe", lambda self, image: described.append(1) or describe(self, image))
     discover("photos/new")
-    call("discover", "photos/new", "-o", "index")  # with the index's own settings
+    sorf_cli("discover", "photos/new", "-o", "index")  # with the index's own settings
     assert len(described) == 6
     added, whole = Index.load(Path("index")), Index.load(Path("whole"))
     assert added.paths == whole.paths
@@ -89,7 +86,7 @@ def test_adding_describes_only_new_images_and_equals_indexing_all_at_once(monkey
     assert "moved or changed" in Path("index.html").read_text(encoding="utf-8")
 
 
-def test_names_and_copies_leave_the_percepts_unchanged():
+def test_names_and_copies_leave_the_percepts_unchanged(discover):
     for number, path in enumerate(reversed(save_views(Path("named")))):
         Path(f"mixed/{number % 3}").mkdir(parents=True, exist_ok=True)
         shutil.copy(path, f"mixed/{number % 3}/{number}.png")
@@ -102,7 +99,7 @@ def test_names_and_copies_leave_the_percepts_unchanged():
     np.testing.assert_array_equal(*weights)
 
 
-def test_an_edited_file_replaces_itself_and_a_moved_one_is_followed():
+def test_an_edited_file_replaces_itself_and_a_moved_one_is_followed(discover):
     paths = save_views(Path("photos"))
     discover("photos")
     save(paths[0], view("sign", 50))
@@ -111,7 +108,7 @@ def test_an_edited_file_replaces_itself_and_a_moved_one_is_followed():
     assert sorted(Index.load(Path("index")).paths) == sorted(str(path.resolve()) for path in paths)
 
 
-def test_file_names_stay_text():
+def test_file_names_stay_text(discover, search):
     for path in save_views(Path("photos")):
         path.rename(path.with_stem(f"{path.stem}, & 'é' <b>"))
     discover("photos")
@@ -122,7 +119,7 @@ def test_file_names_stay_text():
         assert page.count("data:image/jpeg") >= 10
 
 
-def test_unreadable_files_are_all_named_or_skipped():
+def test_unreadable_files_are_all_named_or_skipped(discover, search):
     save_views(Path("photos"))
     save(Path("photos/blank.png"), np.zeros((50, 50, 3), np.uint8))
     for name in ("empty.jpg", "phone.heic"):
@@ -135,13 +132,18 @@ def test_unreadable_files_are_all_named_or_skipped():
     assert search(np.zeros((50, 50, 3), np.uint8)) == []
 
 
-def test_too_few_images_give_an_empty_index_and_advice():
+def test_too_few_images_give_an_empty_index_and_advice(discover, search):
     save_views(Path("photos"), count=2)
     assert "No percept was found" in discover("photos")
     assert search(probe()) == []
-    save_views(Path("photos"), count=3)
-    discover("photos", "--set", "recognizer.views=3")
-    assert {Path(rows[0]["match"]).name[:4] for rows in search(probe())} == set(PAIR)
+
+
+@pytest.mark.parametrize(("count", "views"), [(4, 5), (3, 3)])
+def test_a_few_views_are_enough(count, views, discover, search):
+    save_views(Path("photos"), count=count)
+    discover("photos", "--set", f"recognizer.views={views}")
+    matches = [[Path(row["match"]).name[:4] for row in rows] for rows in search(probe())]
+    assert sorted(matches) == [["bush"] * count, ["sign"] * count]
 
 
 @pytest.mark.parametrize(
@@ -160,12 +162,12 @@ def test_too_few_images_give_an_empty_index_and_advice():
         ("search index photos/sign0.png -o index", "would overwrite"),
     ],
 )
-def test_mistakes_get_one_message_and_harm_no_file(arguments, message):
+def test_mistakes_get_one_message_and_harm_no_file(arguments, message, sorf_cli):
     Path("empty").mkdir()
     save(Path("blank/white.png"), np.full((50, 50, 3), 255, np.uint8))
     save_views(Path("photos"), count=1)
     shutil.copy(FORMAT_1, "index")
     Path("cut").write_bytes(FORMAT_1.read_bytes()[:-100])
     before = {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
-    assert message in call(*arguments.split(), fails=True).stderr
+    assert message in sorf_cli(*arguments.split(), fails=True).stderr
     assert {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()} == before

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from percept_scenes import PAIR, probe, save, save_views, view
+from helpers import save
+from percept_scenes import PAIR, probe, save_views, view
 
 from sorf.api.running import run_experiments
 from sorf.core.errors import SorfError
@@ -15,11 +16,6 @@ from sorf.percepts.corpus import Corpus
 ROWS = ["TF-IDF", "TF-IDF (thesis terms)", "Percepts (thesis)", "Percepts (improved)"]
 SMALL = ["codebook.branches=6", "codebook.depth=3"]
 SCENES = {"sign|bush": PAIR, "sign": {"sign": (140, 60)}, "bush": {"bush": (60, 70)}, "ball": {"ball": (90, 60)}}
-
-
-@pytest.fixture(autouse=True)
-def own_cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("SORF_CACHE", str(tmp_path / "cache"))
 
 
 def run(folder, views, labels, *overrides, config="toys_percepts"):

@@ -35,7 +35,7 @@ def discover(folder: Path, out: Path, overrides: Sequence[str] = (), jobs: int =
         write_text(gallery, gallery_page(index, out.name, jobs))
     if not len(index.percepts.images):
         log.warning(
-            f"No percept was found. A thing must recur in {index.settings['recognizer']['views']} images, and be "
+            f"No percept was found. A thing must recur in about {index.settings['recognizer']['views']} images, and be "
             "absent from others; add images, or ask for fewer, as in --set recognizer.views=3"
         )
     log.info(f"{len(index.percepts.images):,} percepts are in {out}; see them in {gallery}")

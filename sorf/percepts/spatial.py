@@ -49,14 +49,14 @@ class Spatial(Recognizer):
 
     name = "spatial"
 
-    views: int = parameter(5, "How many images must show a thing for it to become a percept", ge=2, le=100)
+    views: int = parameter(5, "A percept is grown from this many images; all but one must show it", ge=2, le=100)
     merge: float = parameter(0.4, "Local percepts merge if their cosine is at least this", gt=0, le=1)
 
     def fit(self, corpus: Corpus, rng: np.random.Generator, jobs: int) -> BoxPercepts:
         grower = Grower(corpus, self.views)
         batches = chunks([*self._seeds(corpus, rng)], _SEEDS_IN_A_CALL)
         grown = thread_map(lambda seeds: [grower.grow(*seed) for seed in seeds], batches, jobs)
-        local = {tuple(np.sort(found[0])): found for batch in grown for found in batch if found[2] > 0}
+        local = {tuple(np.sort(found[0])): found for batch in grown for found in batch}
         groups = self._merged(grower, [found[:2] for found in sorted(local.values(), key=lambda found: -found[2])])
         percepts = self._winners(grower, [grower.rank(grower.weigh(*group)) for group in groups])
         if not percepts:
