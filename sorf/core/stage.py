@@ -43,7 +43,7 @@ class Settings(BaseModel):
             annotation = cls.model_fields[key].annotation
             if isinstance(value, str) and value in NOTHING and type(None) in get_args(annotation):
                 values[key] = None
-            elif isinstance(value, str) and get_origin(annotation) is tuple:
+            elif isinstance(value, str | float | int) and get_origin(annotation) is tuple:
                 values[key] = (value,)
         return validate(values)
 

@@ -101,26 +101,27 @@ def _decode_deep(data: bytes, flags: int, colour: bool) -> Array:
 def as_picture(pixels: Array, colour: bool) -> Array:
     """Grey, RGB or RGBA of any depth -> uint8 grey or RGB."""
     if pixels.ndim == 3 and pixels.shape[2] == 4:
-        pixels = _composite(_to_bytes(pixels[..., :3], pixels[..., 3] > 0), _to_bytes(pixels[..., 3]))
+        pixels = _composite(_to_bytes(pixels[..., :3], pixels[..., 3:] > 0), _to_bytes(pixels[..., 3]))
     pixels = np.ascontiguousarray(_to_bytes(pixels))
     if colour == (pixels.ndim == 3):
         return pixels
     return cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB if colour else cv2.COLOR_RGB2GRAY)
 
 
-def _to_bytes(pixels: Array, visible: Array | slice = slice(None)) -> Array:
+def _to_bytes(pixels: Array, visible: Array | bool = True) -> Array:
     """White is the first of 1 (floats only), 255, 4,095 and 65,535 that the values fit under. Others are stretched."""
     if pixels.dtype == np.uint8:
         return pixels
-    values = np.nan_to_num(pixels.astype(np.float32), copy=False, posinf=0, neginf=0)
-    low, high = float(values[visible].min(initial=np.inf)), float(values[visible].max(initial=0))
+    values = pixels.astype(np.float32)
+    counted = np.isfinite(values) & visible
+    low, high = float(values.min(initial=np.inf, where=counted)), float(values.max(initial=0, where=counted))
     exact = pixels.dtype.kind in "ui"
     slack = 0 if exact else 0.1  # filters leave floats a little out of range
-    whites = [white for white in (1, 255, 4095, 65535)[exact:] if -slack * white <= low and high <= (1 + slack) * white]
+    whites = [white for white in (1, 255, 4095, 65535)[exact:] if -slack * high <= low and high <= (1 + slack) * white]
     black, white = (0, whites[0]) if whites else (low, max(high, low + 1e-6))
     values -= black
     values *= 255 / (white - black)
-    return np.asarray(np.rint(values.clip(0, 255, out=values), out=values), np.uint8)
+    return np.asarray(np.rint(np.nan_to_num(values, copy=False).clip(0, 255, out=values), out=values), np.uint8)
 
 
 def _composite(rgb: Array, alpha: Array) -> Array:

@@ -62,9 +62,11 @@ def _check_header(path: Path, header: list[str]) -> None:
 
 
 def _entry(path: Path, line: int, header: list[str], cells: list[str]) -> Entry:
-    if any(cells[len(header) :]):
+    if any(cells[max(column for column, name in enumerate(header) if name) + 1 :]):
         raise SorfError(f"{path}, line {line}: more cells than the header has; quote values that hold the separator")
     row = dict(zip(header, cells, strict=False))
+    if any("\n" in row.get(column, "") for column in _COLUMNS):
+        raise SorfError(f"{path}, line {line}: a cell runs over several lines; check its quotation marks")
     if not row.get("path"):
         raise SorfError(f"{path}, line {line}: the path is empty")
     side = row.get("split", "").lower()

@@ -5,7 +5,7 @@ each choice of the others among the keypoints within `radius` of that anchor. Se
 the neighbours that have a given word are counted 64 at a time.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -62,12 +62,19 @@ class Patterns(EncoderStage):
         ranking = np.argsort(-table[tuple(seen.T)], kind="stable")[: self.keep]
         return present[seen[ranking, : self.size]].astype(np.int64)
 
+    def frequent_pairs(self, images: list[tuple[Array, Array]]) -> Iterator[Array]:
+        """For each of one class's images, the indices of the two ends of each of the class's frequent pairs in it."""
+        first, second = self.model_copy(update={"size": 2}).most_frequent(images).T
+        frequent = np.zeros((1 + max(ids.max(initial=0) for _, ids in images),) * 2, bool)
+        frequent[first, second] = frequent[second, first] = True
+        return (_frequent_pairs(xy, ids, frequent, self.radius) for xy, ids in images)
+
     def needs(self) -> set[str]:
         return {CLASS_LISTS}
 
 
 @inlined
-def are_near(xy: Array, first: int, second: int, radius: float) -> bool:
+def _are_near(xy: Array, first: int, second: int, radius: float) -> bool:
     dx, dy = xy[first, 0] - xy[second, 0], xy[first, 1] - xy[second, 1]
     return bool(dx * dx + dy * dy <= np.float32(radius * radius)) & (first != second)
 
@@ -78,7 +85,7 @@ def _tally_patterns(xy: Array, ids: Array, radius: float, triplets: bool, table:
     for anchor in range(len(xy)):
         around.fill(0)
         for other in range(len(xy)):
-            around[np.uintp(ids[other])] += are_near(xy, anchor, other, radius)
+            around[np.uintp(ids[other])] += _are_near(xy, anchor, other, radius)
         a = ids[anchor]
         for b in range(len(table)):
             if around[b] and not triplets:
@@ -88,6 +95,19 @@ def _tally_patterns(xy: Array, ids: Array, radius: float, triplets: bool, table:
                     low, high = min(a, b), max(a, c)
                     ways = around[b] * around[c] if b != c else around[b] * (around[b] - 1) // 2
                     table[low, a + b + c - low - high, high] += ways
+
+
+@compiled
+def _frequent_pairs(xy: Array, ids: Array, frequent: Array, radius: float) -> Array:
+    """The two ends of each frequent pair in an image."""
+    ends, count = np.empty((len(xy) + 1, 2), np.int32), 0
+    for first in range(len(xy)):
+        if count + first >= len(ends):
+            ends = np.concatenate((ends, ends))
+        for second in range(first):
+            ends[count, 0], ends[count, 1] = first, second
+            count += _are_near(xy, first, second, radius) & frequent[ids[first], ids[second]]
+    return ends[:count]
 
 
 @inlined
@@ -116,7 +136,7 @@ def _count_patterns(xy: Array, ids: Array, radius: float, patterns: Array, count
         for block in range(blocks):
             bits = np.uint64(0)
             for bit in range(min(64, len(xy) - 64 * block)):
-                bits |= np.uint64(are_near(xy, np.uintp(anchor), np.uintp(64 * block + bit), radius)) << np.uint64(bit)
+                bits |= np.uint64(_are_near(xy, np.uintp(anchor), np.uintp(64 * block + bit), radius)) << np.uint64(bit)
             neighbours[anchor, block] = bits
 
     for index in range(len(patterns)):

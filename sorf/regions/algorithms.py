@@ -17,11 +17,10 @@ from pydantic import Field
 
 from sorf.codebooks.frequent_keypoints import FrequentKeypoints, KeypointLists
 from sorf.core.arrays import Array
-from sorf.core.compiled import compiled
 from sorf.core.points import Features
 from sorf.core.stage import parameter
 from sorf.core.training import TrainingFeatures
-from sorf.encoders.patterns import Patterns, are_near
+from sorf.encoders.patterns import Patterns
 from sorf.regions.base import RegionFinder, Regions
 
 _WHOLE = 0.0, 0.0, 1.0, 1.0
@@ -40,10 +39,13 @@ class FrequentRegions(RegionFinder):
     def region(self, points: Array) -> tuple[Array, Array]:
         """The box and the kept blocks, given the evidence in fractions of the image's sides."""
 
+    def reframes(self) -> bool:
+        return False
+
     def find(self, training: TrainingFeatures, rng: np.random.Generator) -> Regions:
         found = {image: self.region(points) for image, points in self.evidence_in(training, rng)}
         boxes, blocks = zip(*(found[image] for image in range(len(found))), strict=True)
-        return Regions(np.array(boxes, np.float32), np.array(blocks))
+        return Regions(np.array(boxes, np.float32), np.array(blocks), self.reframes())
 
     def evidence_in(self, training: TrainingFeatures, rng: np.random.Generator) -> Iterator[tuple[int, Array]]:
         threshold = self.frequent.threshold(training, rng)
@@ -59,10 +61,7 @@ class FrequentRegions(RegionFinder):
                 yield int(image), xy / frame[2:]
 
     def _midpoints(self, images: list[tuple[Array, Array]]) -> list[Array]:
-        first, second = Patterns(size=2, keep=self.pairs, radius=self.radius).most_frequent(images).T
-        frequent = np.zeros((self.frequent.keep, self.frequent.keep), bool)
-        frequent[first, second] = frequent[second, first] = True
-        pairs = (_frequent_pairs(xy, ids, frequent, self.radius) for xy, ids in images)
+        pairs = Patterns(keep=self.pairs, radius=self.radius).frequent_pairs(images)
         return [(xy[ends[:, 0]] + xy[ends[:, 1]]) / 2 for (xy, _), ends in zip(images, pairs, strict=True)]
 
     def needs(self) -> set[str]:
@@ -92,6 +91,10 @@ class Box(FrequentRegions):
     holds: float = parameter(
         0.9, "The share of the evidence that a box must hold, unless it is the largest", gt=0, le=1
     )
+    frame: Literal["box", "image"] = parameter("box", "What layouts divide: crop to the box, or blank out the rest")
+
+    def reframes(self) -> bool:
+        return self.frame == "box"
 
     def region(self, points: Array) -> tuple[Array, Array]:
         box = np.array(_WHOLE)
@@ -102,16 +105,3 @@ class Box(FrequentRegions):
             if ((points >= corner) & (points <= corner + side)).all(axis=1).mean() >= self.holds:
                 break
         return box, np.ones((1, 1), bool)
-
-
-@compiled
-def _frequent_pairs(xy: Array, ids: Array, frequent: Array, radius: float) -> Array:
-    """The two ends of each frequent pair in an image."""
-    ends, count = np.empty((len(xy) + 1, 2), np.int32), 0
-    for first in range(len(xy)):
-        if count + first >= len(ends):
-            ends = np.concatenate((ends, ends))
-        for second in range(first):
-            ends[count, 0], ends[count, 1] = first, second
-            count += are_near(xy, first, second, radius) & frequent[ids[first], ids[second]]
-    return ends[:count]

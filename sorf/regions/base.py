@@ -23,13 +23,14 @@ class Regions(Stored):
 
     boxes: Array  # float32 (images, 4): x, y, width, height
     blocks: Array  # bool (images, rows, columns)
+    reframe: bool  # whether layouts divide the box, as in a cropped image, and not the whole image
 
     def apply(self, features: Features, images: Array) -> Features:
-        """Drop the points outside the regions of these images, and make each box its image's frame."""
+        """Drop the points outside the regions of these images."""
         frames = self.boxes[images] * np.tile(features.frames[:, 2:], 2)
         inside = np.empty(len(features.xy), bool)
         _mark_inside(features.offsets, features.xy, frames, self.blocks[images], inside)
-        return replace(features.where(inside), frames=frames)
+        return replace(features.where(inside), frames=frames if self.reframe else features.frames)
 
 
 class RegionFinder(Stage):
