@@ -2,8 +2,8 @@
 
 import cv2
 import numpy as np
-from helpers import save
 
+from helpers import save
 from sorf.core.arrays import offsets_of
 from sorf.core.points import Features, Words
 from sorf.percepts.corpus import Corpus

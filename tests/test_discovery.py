@@ -6,9 +6,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+
 from helpers import read_csv, save
 from percept_scenes import PAIR, RADIUS, probe, save_views, view
-
 from sorf.experiment.index import Index
 from sorf.features.colour_texture import ColourTexture
 

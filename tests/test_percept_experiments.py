@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+
 from helpers import save
 from percept_scenes import PAIR, probe, save_views, view
-
 from sorf.api.running import run_experiments
 from sorf.core.errors import SorfError
 from sorf.core.keys import rng_for

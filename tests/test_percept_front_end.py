@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from percept_scenes import view
 
+from percept_scenes import view
 from sorf.codebooks.tree import Tree
 from sorf.core.points import Features
 from sorf.core.training import TrainingFeatures

@@ -5,9 +5,9 @@ import math
 
 import numpy as np
 import pytest
-from percept_scenes import corpus_of, words_of
 from sklearn.metrics import roc_auc_score
 
+from percept_scenes import corpus_of, words_of
 from sorf.core.rows import SparseRows
 from sorf.percepts import evaluation
 from sorf.percepts.boxes import PADDING, SIDES, locate

@@ -59,7 +59,7 @@ class Kernel(Stored):
             return _dot_products(self.support, rows, lower_only)
         sums = pair_sums(self.support, rows, _TERMS[self.name], self.low, self.scale, lower_only)
         if self.name == "chi2":  # (x − y)² / (x + y) = x + y − 4 x y / (x + y)
-            return np.maximum(_row_sums(self.support)[:, None] + _row_sums(rows) - 4 * sums, 0)
+            sums = np.maximum(_row_sums(self.support)[:, None] + _row_sums(rows) - 4 * sums, 0)
         return sums
 
     def _finish(self, sums: Array) -> Array:
@@ -70,7 +70,7 @@ class Kernel(Stored):
 
 def _dot_products(support: ByteRows, rows: ByteRows, lower_only: bool) -> Array:
     exact = products(rows.values, support.values, lower_only)
-    return (exact * support.scales[:, None] * rows.scales).astype(np.float32)
+    return np.asarray(exact * support.scales[:, None] * rows.scales, np.float32)
 
 
 def _row_sums(rows: SparseRows) -> Array:
@@ -96,9 +96,9 @@ def _fit_min_max(columns: Array, values: Array, rows: int, low: Array, scale: Ar
         column = np.uintp(columns[entry])
         low[column], high[column] = min(low[column], values[entry]), max(high[column], values[entry])
         filled[column] += 1
-    for column in range(len(low)):
-        low[column] = low[column] if filled[column] == rows else 0
-        scale[column] = 1 / (high[column] - low[column]) if high[column] > low[column] else 0
+    for at in range(len(low)):
+        low[at] = low[at] if filled[at] == rows else 0
+        scale[at] = 1 / (high[at] - low[at]) if high[at] > low[at] else 0
     scaled = np.empty_like(values)
     for entry in range(len(columns)):
         column = np.uintp(columns[entry])

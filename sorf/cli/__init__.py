@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from sorf import __version__
-from sorf.cli import experiments, percepts
+from sorf.cli import experiments, models, percepts, pictures
 from sorf.core.errors import SorfError, log
 
 
@@ -56,7 +56,7 @@ def sorf(quiet: bool, plugins: tuple[str, ...]) -> None:
         load_plugins(plugins)
 
 
-for _module in (experiments, percepts):
+for _module in (experiments, models, percepts, pictures):
     for _command in _module.COMMANDS:
         sorf.add_command(_command)
 

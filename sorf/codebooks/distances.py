@@ -34,7 +34,7 @@ def prepare(descriptors: Array, distance: Distance, as_prototypes: bool) -> Prep
     if distance == "chi2":
         counts, sums = padded(counts, 1, 4), np.maximum(sums, 1)[:, None]
         inverse = np.divide(sums, np.maximum(counts, sums / _INVERSE_OF_ZERO, out=counts), out=counts)
-        return Prepared(inverse, descriptors.any(axis=1) * np.float32(0.5))
+        return Prepared(inverse, np.where(descriptors.any(axis=1), np.float32(0.5), np.float32(0)))
     shares = np.divide(counts, np.maximum(sums, 1)[:, None], out=counts)
     if distance == "l2":
         return Prepared(padded(shares, 1, 4), np.einsum("ij,ij->i", shares, shares))
@@ -147,7 +147,7 @@ def _follow_leaders(
     for first in range(count, len(values), WIDTH):
         _fill_panel(values, own, first, panel)
         store(distances, 0, full(np.inf, WIDTH))
-        _improve(panel, known, known_own, np.int64(0), count, harmonic, found, distances)
+        _improve(panel, known, known_own, 0, count, harmonic, found, distances)
         for lane in range(min(WIDTH, len(values) - first)):
             if distances[lane] <= threshold:
                 weights[found[lane]] += 1

@@ -22,7 +22,7 @@ from sorf.core.arrays import Array
 from sorf.core.errors import SorfError
 from sorf.core.files import atomic_write
 from sorf.core.stage import STAGES, Stage
-from sorf.core.stored import STORED
+from sorf.core.stored import STORED, Stored
 
 Content = TypeVar("Content")
 
@@ -76,7 +76,7 @@ def _flatten(value: Any, chunks: list[Array], end: list[int]) -> Any:
         return {"array": [value.dtype.str, value.shape, offset]}
     if isinstance(value, Stage):
         return {"stage": [value.kind, value.spec()]}
-    if dataclasses.is_dataclass(value) and STORED.get(type(value).__name__) is type(value):
+    if isinstance(value, Stored) and dataclasses.is_dataclass(value):
         fields = {field.name: _flatten(getattr(value, field.name), chunks, end) for field in dataclasses.fields(value)}
         return {"class": [type(value).__name__, fields]}
     if isinstance(value, dict):

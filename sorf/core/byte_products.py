@@ -86,7 +86,7 @@ def _closer(best: Lanes, winner: Lanes, product: Lanes, norms: Array, index: int
 def _nearest(quads: Array, signed: Array, norms: Array, panel: Array, found: Array) -> None:
     count = quads.shape[1]
     for first in range(0, len(quads), WIDTH):
-        _fill_panel(quads, first, np.int64(0), count, panel)
+        _fill_panel(quads, first, 0, count, panel)
         best, winner = full(2**31 - 1, WIDTH), full(0, WIDTH)
         for row in range(0, len(signed), 4):
             a, b, c, d = _four_rows(panel, signed, row, 0, count)

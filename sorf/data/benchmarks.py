@@ -138,7 +138,7 @@ class EthzToys(NamedImages):
 
 
 class Eth80Scenes(NamedImages):
-    """A stand-in for the Ponce objects: views of ETH-80 objects (Leibe and Schiele 2003), and scenes composed of them."""
+    """A stand-in for the Ponce objects: ETH-80 objects (Leibe and Schiele 2003), and scenes composed of them."""
 
     name = "eth80_scenes"
     how_to_get = "It is object views and cluttered scenes, listed in a manifest.csv with path, label and split."

@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps, TiffImagePlugin
+from PIL import Image, ImageOps, TiffImagePlugin, UnidentifiedImageError
 
 from sorf.core.arrays import Array
 
@@ -51,7 +51,7 @@ def decode(data: bytes, colour: bool, at_least: int) -> Array:
         return _decode(data, colour, at_least)
     except Image.DecompressionBombError as error:
         raise UndecodableError(_TOO_LARGE) from error
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise UndecodableError("damaged, or not JPEG, PNG, TIFF, BMP, GIF, WebP or PGM; convert it to one") from error
     except (OSError, ValueError, SyntaxError, EOFError, KeyError, TypeError, cv2.error) as error:
         raise UndecodableError(_DAMAGED) from error

@@ -61,8 +61,8 @@ class PyramidCells(Cells):
 class LogPolarCells(Cells):
     """Rings of doubling radius × 8 sectors (Zhang 2013, section 8.2), numbered ring by ring from the centre.
 
-    Sectors start at the x axis and run clockwise on the screen. The central grid reaches the corners, and the others are
-    as large or smaller. A point beyond a grid's outer ring is in none of its cells.
+    Sectors start at the x axis and run clockwise on the screen. The central grid reaches the corners, and the others
+    are as large or smaller. A point beyond a grid's outer ring is in none of its cells.
     """
 
     grids: Literal["single", "multiple", "multi_scaled"] = parameter(
@@ -140,7 +140,8 @@ def _log_polar_cells(x: Array, y: Array, circles: Array, rings: int, cells: Arra
             dx, dy = (x[point] - centre_x) / radius, (y[point] - centre_y) / radius
             square = dx * dx + dy * dy
             # The exponent of a float is its logarithm rounded down, and a ring spans two of the square's.
-            ring = max(rings + ((np.float32(square).view(np.int32) >> 23) - 127 >> 1), 0)
+            exponent = (int(np.float32(square).view(np.int32)) >> 23) - 127
+            ring = max(rings + (exponent >> 1), 0)
             upper = (dy < 0) | ((dy == 0) & (dx < 0))
             dx, dy = (-dx, -dy) if upper else (dx, dy)
             sector = 4 * upper + (dy >= dx) + (dx <= 0) + (dy <= -dx)

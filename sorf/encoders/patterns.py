@@ -74,9 +74,9 @@ class Patterns(EncoderStage):
 
 
 @inlined
-def _are_near(xy: Array, first: int, second: int, radius: float) -> bool:
+def _are_near(xy: Array, first: int | np.uintp, second: int | np.uintp, radius: float) -> bool:
     dx, dy = xy[first, 0] - xy[second, 0], xy[first, 1] - xy[second, 1]
-    return bool(dx * dx + dy * dy <= np.float32(radius * radius)) & (first != second)
+    return bool((dx * dx + dy * dy <= np.float32(radius * radius)) & (first != second))
 
 
 @compiled

@@ -1,6 +1,6 @@
 """Config files as plain nested dicts of strings: finding, reading, extending and overriding them.
 
-Every scalar stays a string until pydantic reads it as its field's type, so `010`, `1e-3` and `no` mean what they should.
+Every scalar stays a string until pydantic reads it as its field's type, so `010`, `1e-3` and `no` are read right.
 """
 
 import json

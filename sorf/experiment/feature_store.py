@@ -11,11 +11,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from sorf.core.errors import log
 from sorf.core.keys import key_of
 from sorf.core.parallel import chunks, thread_map
 from sorf.core.points import Features
 from sorf.core.stored import Stored
 from sorf.data.images import Image
+from sorf.data.listing import few
 from sorf.experiment.cache import Cache
 from sorf.features.base import FeatureStage
 
@@ -35,9 +37,21 @@ def describe(stage: FeatureStage, images: Sequence[Image]) -> FeaturePack:
     return FeaturePack(keys, blank, features)
 
 
+def warn_of_blanks(stage: FeatureStage, blank: Sequence[Image]) -> None:
+    if blank:
+        files = few((image.source for image in blank if isinstance(image.source, str)), 3)
+        log.warning(
+            f"Blank or too small for {stage.name}, and so encoded as empty: {len(blank)} of the images. {files}"
+        )
+
+
 def load_features(stage: FeatureStage, images: Sequence[Image], cache: Cache | None) -> Features:
     """The features of one batch of images."""
-    return FeatureStore.of(stage, cache).load(images) if cache else describe(stage, images).features
+    if cache:
+        return FeatureStore.of(stage, cache).load(images)
+    pack = describe(stage, images)
+    warn_of_blanks(stage, [image for image in images if image.key in pack.blank and not image.turn])
+    return pack.features
 
 
 def feature_batches(stage: FeatureStage, images: Sequence[Image], cache: Cache | None, jobs: int) -> Iterator[Features]:

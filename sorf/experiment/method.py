@@ -82,6 +82,10 @@ class Method(Settings):
                 _require(self.classifier, channel.encoder, channel.encoder.gives(), remedy)
         return self
 
+    def feature_stages(self) -> list[FeatureStage]:
+        """Those that describe the training images."""
+        return [channel.features for channel in self.channels] + ([self.regions.keypoints] if self.regions else [])
+
     def words_key(self, channel: Channel) -> str:
         """Equal for channels that turn the training images into the same words."""
         stages = self.augment, self.regions, channel.features, channel.projection, channel.codebook

@@ -16,6 +16,8 @@ from sorf.experiment.config import Experiment, build_experiment
 from sorf.experiment.documents import SHIPPED, Document, dump_yaml, read_config, shipped_configs
 from sorf.experiment.survey import survey
 
+STANDARD_METHODS = SHIPPED / "parts" / "own_images.yaml"
+
 _FOLDS = 5
 _MOST_CROSS_VALIDATED = 3000  # images; beyond that, a holdout is as precise and far quicker
 _MOST_TESTED = 200  # of each class
@@ -27,14 +29,13 @@ def is_own_images(config: str) -> bool:
     return config not in shipped_configs() and (path.is_dir() or path.suffix.lower() in (".csv", ".tsv"))
 
 
-def own_document(path: Path) -> Document:
-    """The standard methods on these images, with a protocol that is yet to be chosen."""
-    source = {"name": "folder" if path.is_dir() else "manifest", "path": str(path.absolute())}
-    return {**read_config(SHIPPED / "parts" / "own_images.yaml"), "dataset": source}
+def own_dataset(path: Path) -> Document:
+    return {"name": "folder" if path.is_dir() else "manifest", "path": str(path.absolute())}
 
 
 def own_experiment(path: Path, overrides: Sequence[str], cache: Cache, jobs: int) -> Experiment:
-    document = own_document(path)
+    """The standard methods on these images, with a protocol that suits their number."""
+    document = {**read_config(STANDARD_METHODS), "dataset": own_dataset(path)}
     about_data = [text for text in overrides if text.startswith("dataset")]
     loader = build_experiment(str(path), {**document, "splits": "fixed"}, about_data).heading.dataset
     dataset = survey(loader.load()[:1], loader.skip_unreadable, cache, jobs)[0]

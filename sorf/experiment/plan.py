@@ -1,5 +1,6 @@
 """What an experiment has to compute, and what the cache already holds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,16 +51,16 @@ class Plan:
 
     def wanted_features(self) -> dict[FeatureStage, list[Image]]:
         """The images that each feature stage has to describe for the tasks, in the data sets' order."""
-        wanted: dict[FeatureStage, dict[str, Image]] = {}
+        sets: dict[tuple[FeatureStage, int, object], Sequence[Image]] = {}
         for task in self.tasks:
-            for method in {
-                (m.augment, m.regions, *(c.features for c in m.channels)): m for m in task.methods.values()
-            }.values():
-                training = {image.key: image for image in task.training.augmented(method).images}
-                for stage in {channel.features for channel in method.channels}:
-                    wanted.setdefault(stage, {}).update(training, **{image.key: image for image in task.test.images})
-                if method.regions:
-                    wanted.setdefault(method.regions.keypoints, {}).update(training)
+            for method in task.methods.values():
+                for stage in method.feature_stages():
+                    if (key := (stage, id(task.training), method.augment)) not in sets:
+                        sets[key] = task.training.augmented(method).images
+                sets.update({(channel.features, id(task.test), None): task.test.images for channel in method.channels})
+        wanted: dict[FeatureStage, dict[str, Image]] = {}
+        for (stage, _, _), images in sets.items():
+            wanted.setdefault(stage, {}).update({image.key: image for image in images})
         place = {image.digest: index for data in self.datasets for index, image in enumerate(data.images)}
         return {
             stage: sorted(images.values(), key=lambda image: (image.turn, place[image.digest]))

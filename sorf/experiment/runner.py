@@ -6,12 +6,10 @@ from functools import partial
 import numpy as np
 import psutil
 
-from sorf.core.errors import log
 from sorf.core.parallel import chunks
 from sorf.data.images import Image, UnreadableImagesError
-from sorf.data.listing import few
 from sorf.experiment.cache import Cache
-from sorf.experiment.feature_store import FeatureStore
+from sorf.experiment.feature_store import FeatureStore, warn_of_blanks
 from sorf.experiment.plan import Plan
 from sorf.experiment.progress import progress
 from sorf.experiment.survey import check_readable
@@ -51,14 +49,6 @@ def describe_images(wanted: dict[FeatureStage, list[Image]], cache: Cache, worke
             )
             raise
         warn_of_blanks(stage, [image for image in images if image.key in blank and not image.turn])
-
-
-def warn_of_blanks(stage: FeatureStage, blank: Sequence[Image]) -> None:
-    if blank:
-        files = few((image.source for image in blank if isinstance(image.source, str)), 3)
-        log.warning(
-            f"Blank or too small for {stage.name}, and so encoded as empty: {len(blank)} of the images. {files}"
-        )
 
 
 def _describe(stage: FeatureStage, images: Sequence[Image], cache: Cache) -> tuple[int, tuple[str, ...]]:

@@ -1,4 +1,4 @@
-"""From a loader's listings to data sets: each file is identified by its content, and those that cannot be read found."""
+"""From a loader's listings to data sets: identifying each file by its content, and finding unreadable ones."""
 
 from collections.abc import Sequence
 from dataclasses import replace

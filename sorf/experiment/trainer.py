@@ -122,7 +122,8 @@ class Trainer:
             words = quantizer.words(self._load(channel.features, images, indices, regions))
             return words if descriptors else words.without_descriptors()
 
-        kept, room = [], _KEPT_WORDS_BYTES - sum(batch.nbytes for known in self._words.values() for batch in known)
+        kept: list[Words] = []
+        room = _KEPT_WORDS_BYTES - sum(batch.nbytes for known in self._words.values() for batch in known)
         for batch in thread_map(find, _batches(np.arange(len(images)), channel.features), self.jobs):
             room -= batch.nbytes
             kept = [*kept, batch] if room >= 0 else []

@@ -30,7 +30,7 @@ class Pretrained(FeatureStage):
 
     def describe(self, image: Array) -> tuple[Array, Array]:
         with _loading:
-            network, processor = _load(self.model)
+            network, processor = _load(self.model, self._file_digests())
         import torch
 
         height, width = image.shape[:2]
@@ -45,8 +45,12 @@ class Pretrained(FeatureStage):
         return {WHOLE_IMAGE}
 
     def versions(self) -> list[object]:
+        return [*super().versions(), self._file_digests()]
+
+    def _file_digests(self) -> tuple[str, ...]:
+        """A local folder is known by its content, so that new weights under the old name are noticed."""
         files = sorted(file for file in Path(self.model).glob("*") if file.suffix in (".json", ".safetensors"))
-        return [*super().versions(), [_digest(file, file.stat().st_mtime_ns) for file in files]]
+        return tuple(_digest(file, file.stat().st_mtime_ns) for file in files)
 
 
 @cache
@@ -55,7 +59,7 @@ def _digest(file: Path, modified: int) -> str:
 
 
 @cache
-def _load(model: str) -> tuple[Any, Any]:
+def _load(model: str, file_digests: tuple[str, ...]) -> tuple[Any, Any]:
     if not (find_spec("torch") and find_spec("transformers")):
         raise SorfError("pretrained features need an extra. In sorf's checkout, run: pip install '.[pretrained]'")
     import torch

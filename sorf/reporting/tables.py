@@ -3,7 +3,7 @@
 import csv
 import io
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from sorf.core.text import to_cell
 from sorf.reporting.formats import Best, Table
@@ -28,19 +28,28 @@ def figure_text(summary: Summary, figure: Figure) -> str:
     return " ± ".join(filter(None, [summary.number(figure.mean), summary.number(figure.std)]))
 
 
-def score_table(summary: Summary) -> Table:
+def score_table(summary: Summary, intervals: bool = False) -> Table:
     published = [figure.published for figure in summary.figures.values() if figure.published]
-    other_images = summary.dataset["stands_in_for"]
+    beside: dict[str, Callable[[Figure], str]] = {}
+    if intervals:
+        beside["95% interval"] = lambda figure: interval_text(summary, figure.mean, figure.margin())
+    if published:
+        name = "Published (other images)" if summary.dataset["stands_in_for"] else "Published"
+        beside[name] = lambda figure: str(figure.published or "")
+
     header, rows = ["Method"], [[method] for method in summary.methods]
     for variant in summary.variants:
-        header += [variant or "sorf"] + ["Published (other images)" if other_images else "Published"] * bool(published)
+        header += [variant or "sorf", *beside]
         best = summary.best(variant) if len(rows) > 1 else []
         for row in rows:
             figure = summary.figures.get((row[0], variant))
             text = figure_text(summary, figure) if figure else ""
-            row += [Best(text) if row[0] in best else text] + [str(figure and figure.published or "")] * bool(published)
+            row += [
+                Best(text) if row[0] in best else text,
+                *(cell(figure) if figure else "" for cell in beside.values()),
+            ]
     if summary.results.record["chance"] and summary.metric in summary.dataset["chance"]:
-        guess = [summary.number(summary.dataset["chance"][summary.metric])] + [""] * bool(published)
+        guess = [summary.number(summary.dataset["chance"][summary.metric])] + [""] * len(beside)
         rows.append(["Chance", *guess * len(summary.variants)])
 
     unit = " in percent" if "accuracy" in summary.metric else ""
@@ -56,8 +65,8 @@ def cell_label(cell: CellName) -> str:
     return f"{cell[0]} ({cell[1]})" if cell[1] else cell[0]
 
 
-def interval_text(summary: Summary, test: Comparison) -> str:
-    low, high = (summary.number(test.difference + side * test.margin, "+") for side in (-1, 1))
+def interval_text(summary: Summary, centre: float, margin: float, sign: str = "") -> str:
+    low, high = (summary.number(centre + side * margin, sign) for side in (-1, 1))
     return f"{low} to {high}" if low else ""
 
 
@@ -65,7 +74,11 @@ def comparison_table(summary: Summary) -> Table:
     rows = [
         [
             *(cell_label(cell), other[0] if other[0] != cell[0] else other[1]),
-            *(summary.number(test.difference, "+"), interval_text(summary, test), f"{test.won}/{test.splits}"),
+            *(
+                summary.number(test.difference, "+"),
+                interval_text(summary, test.difference, test.margin, "+"),
+                f"{test.won}/{test.splits}",
+            ),
             *("" if math.isnan(test.p) else f"{test.p:.3f}", test.verdict),
         ]
         for (cell, other), test in summary.comparisons().items()

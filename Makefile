@@ -1,0 +1,51 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet
+
+ZHANG := $(foreach set,caltech101 scenes15 graz02,$(set)_logpolar $(set)_pairs_shapes) \
+	caltech101_keypoints scenes15_keypoints voc2008_roi \
+	$(foreach set,caltech101 scenes15 graz02 moths galaxies voc2008,$(set)_framework)
+CHECKS := caltech101_spm $(foreach set,caltech101 scenes15,$(set)_lazebnik $(set)_fair)
+PARRISH := eth80_percepts toys_percepts
+BEYOND := caltech101_best caltech101_best_20 scenes15_best caltech101_ablation scenes15_ablation
+
+.PHONY: demo test lint bench reproduce beyond docs
+
+demo: $(VENV)/core  ## Compare three methods on pictures that need no download
+	$(BIN)/sorf run demo
+
+test: $(VENV)/dev
+	$(BIN)/pytest
+
+lint: $(VENV)/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+reproduce: $(VENV)/core  ## Every table of both theses. It resumes where it stopped.
+	$(BIN)/sorf run $(ZHANG) $(CHECKS) $(PARRISH)
+	$(BIN)/sorf run configs/readings/*.yaml --out results/readings
+	$(BIN)/python docs/generate.py
+
+beyond: $(VENV)/core  ## The strongest recipes, and their ablations
+	$(BIN)/sorf run $(BEYOND)
+	$(BIN)/python docs/generate.py
+
+bench: $(VENV)/bench  ## sorf beside VLFeat, faiss and scikit-learn. Needs libvlfeat, and an idle machine.
+	$(BIN)/python benchmarks/pipelines.py
+	$(BIN)/python benchmarks/stages.py
+	$(BIN)/python docs/generate.py
+
+docs: $(VENV)/core  ## Fill the docs' tables from results/ and the stage classes
+	$(BIN)/python docs/generate.py
+
+$(VENV)/core: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) --editable .
+	@touch $@
+
+$(VENV)/dev $(VENV)/bench: $(VENV)/core
+	$(PIP) --editable '.[$(@F)]'
+	@touch $@

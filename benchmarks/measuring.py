@@ -1,0 +1,73 @@
+"""What the benchmarks share: timing a command or a call, and writing a table to results/benchmarks/. For Linux."""
+
+import json
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+# A forced BLAS kernel would slow the libraries that sorf is compared with.
+for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+    os.environ.pop(variable, None)
+
+HERE = Path(__file__).parent
+SORF = sys.executable, "-m", "sorf", "--quiet"
+DATA = Path(os.environ.get("SORF_DATA", "datasets")).absolute()
+CALTECH = DATA / "caltech101" / "101_ObjectCategories"
+
+
+class Cost(NamedTuple):
+    seconds: float
+    gigabytes: float  # the peak resident memory; sorf is one process
+    output: str
+
+
+def measure(*command):
+    with tempfile.TemporaryFile("w+") as output:
+        start = time.perf_counter()
+        process = subprocess.Popen([*map(str, command)], stdout=output)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        if status:
+            sys.exit(f"failed: {command}")
+        output.seek(0)
+        return Cost(seconds, usage.ru_maxrss * 1024 / 1e9, output.read())
+
+
+def best_time(call, repeats=3):
+    """The shortest of several calls, after one that compiles and warms up."""
+    times = []
+    for _ in range(repeats + 1):
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return min(times[1:])
+
+
+@contextmanager
+def empty_cache():
+    """A scratch folder, which also holds sorf's cache."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["SORF_CACHE"] = folder
+        os.environ.pop("SORF_CACHE_GB", None)
+        yield Path(folder)
+
+
+def record(name, header, rows):
+    """Print the rows as they come, and store them for the docs."""
+    kept = []
+    for row in rows:
+        print(" | ".join(row), flush=True)
+        kept.append(row)
+    processor = next(line for line in Path("/proc/cpuinfo").read_text().splitlines() if "model name" in line.lower())
+    machine = f"{processor.partition(': ')[2]}, {os.cpu_count()} cores, Python {platform.python_version()}"
+    file = HERE.parent / "results" / "benchmarks" / f"{name}.json"
+    file.parent.mkdir(exist_ok=True)
+    file.write_text(
+        json.dumps({"machine": machine, "header": header, "rows": kept}, indent=1, ensure_ascii=False) + "\n"
+    )

@@ -1,0 +1,2 @@
+title: SPM against pairs and log-polar, on equal terms
+extends: [parts/caltech101.yaml, parts/fair.yaml]

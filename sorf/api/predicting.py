@@ -1,0 +1,60 @@
+"""Applying a saved model to images, a chunk at a time."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from sorf.classifiers.base import softmax
+from sorf.core.arrays import Array
+from sorf.core.errors import SorfError, log
+from sorf.core.parallel import all_cores, one_thread_each
+from sorf.data.folders import image_files
+from sorf.data.images import Image, UnreadableImagesError
+from sorf.data.listing import Entry, Listing
+from sorf.data.manifest import list_manifest
+from sorf.experiment.model import Model, score
+from sorf.experiment.survey import survey
+
+
+def probabilities(model: Model, images: Sequence[Image], jobs: int | None) -> Iterator[Array]:
+    """(images, classes), chunk by chunk."""
+    with one_thread_each():
+        for (scores,) in score([model], images, None, _jobs_for(len(images), jobs)):
+            yield softmax(scores.astype(np.float64))
+
+
+def predict_paths(
+    model_file: Path, paths: Sequence[Path], top: int, skip_unreadable: bool, jobs: int | None
+) -> Iterator[tuple[str, str, float, int]]:
+    """The path, label, probability and rank of each image's `top` likeliest classes. Bad files are refused first."""
+    model, entries = Model.load(model_file), [entry for path in paths for entry in _entries(path)]
+    try:
+        dataset = survey([Listing("images", entries)], skip_unreadable, None, _jobs_for(len(entries), jobs))[0]
+    except UnreadableImagesError as error:
+        raise UnreadableImagesError(error.reasons, "Mend or remove them, or pass --skip-unreadable") from error
+    for note in dataset.notes:
+        if note.startswith("Skipped"):
+            log.warning(note)
+    rows = (row for chunk in probabilities(model, dataset.images, jobs) for row in chunk)
+    return (
+        (name, model.classes[label], float(row[label]), rank)
+        for name, row in zip(dataset.names, rows, strict=True)
+        for rank, label in enumerate(np.argsort(-row, kind="stable")[:top], 1)
+    )
+
+
+def _entries(path: Path) -> list[Entry]:
+    if path.is_dir():
+        files = [str(path / name) for name in image_files(path)]
+    elif path.suffix.lower() in (".csv", ".tsv"):
+        files = [str(entry.source) for entry in list_manifest(path).entries]
+    else:
+        files = [str(path)]
+    if not files:
+        raise SorfError(f"there are no images in {path}")
+    return [Entry(file, file, "") for file in files]
+
+
+def _jobs_for(images: int, jobs: int | None) -> int:
+    return jobs or (all_cores() if images > 8 else 1)  # even counting the cores would slow a single answer

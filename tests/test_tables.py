@@ -1,0 +1,132 @@
+import json
+import sys
+from pathlib import Path
+from subprocess import run
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from helpers import read_csv, stored_scores, write_config
+from sorf.core.text import from_cell, to_cell
+from sorf.reporting.statistics import Comparison, compare, holm
+
+AWKWARD = "=a<b> & c_ 5% |x| $y$ \\z"
+
+
+@pytest.fixture
+def results(images, sorf_cli):
+    methods = {"BOW": {"encoder": "bow"}, AWKWARD: {"encoder": "pyramid"}}
+    splits = {"name": "cross_validation", "folds": 2, "repeats": 3}
+    variants = {"few": {"codebook": {"size": 2}}, "many": {}}
+    sorf_cli("run", write_config(images, methods=methods, splits=splits, variants=variants, title=AWKWARD))
+    return Path("results/small")
+
+
+def test_the_corrected_test_by_its_formula():
+    scores, baseline = [71, 74, 70, 75, 72], [70, 70, 71, 71, 70]
+    differences = np.subtract(scores, baseline)
+    error = np.sqrt((1 / 5 + 0.25) * differences.var(ddof=1))
+    test = compare(scores, baseline, 0.25)
+    assert (test.difference, test.won, test.splits) == (2, 4, 5)
+    assert test.margin == pytest.approx(stats.t.ppf(0.975, 4) * error)
+    assert test.p == pytest.approx(2 * stats.t.sf(2 / error, 4))
+    assert compare(scores, baseline, 0).p == pytest.approx(stats.ttest_rel(scores, baseline).pvalue)
+
+
+def test_no_verdict_from_one_split_or_from_equal_scores():
+    assert compare([90], [10], 1).verdict == compare([5, 6], [5, 6], 1).verdict == "inconclusive"
+
+
+def test_holm():
+    adjusted = holm([Comparison(sign, 0, 0, 0, p) for sign, p in ((1, 0.04), (-1, 0.01), (1, 0.03), (1, float("nan")))])
+    assert [test.p for test in adjusted[:3]] == pytest.approx([0.06, 0.03, 0.06])
+    assert [test.verdict for test in adjusted] == ["inconclusive", "worse", "inconclusive", "inconclusive"]
+
+
+def test_the_csv_holds_the_mean_and_deviation_over_repeats(results, sorf_cli):
+    rows = read_csv(sorf_cli("table", "results", "--format", "csv").stdout)
+    assert list(rows[0])[:10] == [
+        "experiment",
+        "dataset",
+        "method",
+        "variant",
+        "metric",
+        "mean",
+        "std",
+        "n",
+        "published",
+        "published_table",
+    ]
+    folds = np.array([float(row["mean_class_accuracy"]) for row in stored_scores(results)]).reshape(4, 3, 2)
+    np.testing.assert_allclose([float(row["mean"]) for row in rows], folds.mean(axis=(1, 2)), atol=1e-5)
+    np.testing.assert_allclose([float(row["std"]) for row in rows], folds.mean(axis=2).std(axis=1, ddof=1), atol=1e-5)
+    assert float(rows[3]["difference"]) == pytest.approx((folds[3] - folds[1]).mean(), abs=1e-5)
+    assert float(rows[3]["variant_difference"]) == pytest.approx((folds[3] - folds[2]).mean(), abs=1e-5)
+    assert {
+        row["metric"]
+        for row in read_csv(sorf_cli("table", "results", "--format", "csv", "--metric", "accuracy").stdout)
+    } == {"accuracy"}
+    assert "did you mean 'accuracy'" in sorf_cli("table", "results", "--metric", "acuracy", fails=True).stderr
+
+
+@pytest.mark.parametrize(
+    ("format_name", "written"),
+    [
+        ("text", AWKWARD),
+        ("csv", "'" + AWKWARD),
+        ("markdown", r"=a&lt;b&gt; &amp; c\_ 5% \|x\| \$y\$ \\z"),
+        ("latex", r"=a\textless{}b\textgreater{} \& c\_ 5\% \textbar{}x\textbar{} \$y\$ \textbackslash{}z"),
+    ],
+)
+def test_names_stay_text(results, sorf_cli, format_name, written):
+    text = sorf_cli("table", "results", "--format", format_name).stdout
+    assert written in text
+    assert AWKWARD not in text.replace(written, "")
+
+
+@pytest.mark.parametrize("text", ["=1+1", "'=1", "+x", "@x", "-x", "\t=x", "-1", "'-1", "it's", "001", ""])
+def test_cells_are_no_formulas_and_read_back(text):
+    assert from_cell(to_cell(text)) == text
+    assert text == "-1" or not to_cell(text).startswith(("=", "+", "-", "@", "\t"))
+
+
+def test_published_figures_stand_beside_ours_and_the_best_row_is_marked(images, sorf_cli):
+    small = ["--set", f"dataset.path={images}", "--set", "splits.train=4", "--set", "splits.repeats=2"]
+    sorf_cli("run", "caltech101_logpolar", *small)
+    rows = read_csv(sorf_cli("table", "results", "--format", "csv").stdout)
+    assert [(row["published"], row["published_table"]) for row in rows[:2]] == [("54.9", "8.1"), ("54.27", "8.1")]
+    best = max(float(row["mean"]) for row in rows)
+    text = sorf_cli("table", "results", "--format", "markdown").stdout
+    assert f"**{best:.2f} ±" in text
+    assert "Changed from the config" in text
+
+
+def test_stand_ins_are_labelled_and_the_summary_ticks_the_best(images, sorf_cli):
+    small = [f"dataset.path={images}", "splits.folds=2", "splits.repeats=1", "codebook.sample=500"]
+    sorf_cli("run", "moths_framework", "galaxies_framework", *(word for text in small for word in ("--set", text)))
+    text = sorf_cli("table", "results", "--format", "markdown").stdout
+    assert "Published (other images)" in text
+    ticks = next(
+        line for line in text.split("9.14): ROI Image")[1].splitlines() if "eu_moths (a stand-in for moths)" in line
+    )
+    rows = read_csv(sorf_cli("table", "results/moths_framework", "--format", "csv").stdout)
+    means = [float(row["mean"]) for row in rows if row["variant"] == "ROI Image"]
+    assert ["✓" in cell for cell in ticks.split("|")[2:-1]] == [mean == max(means) for mean in means]
+
+
+def test_damaged_newer_and_missing_results_are_refused(results, sorf_cli):
+    record, scores = json.loads((results / "run.json").read_text()), (results / "scores.csv").read_text()
+    (results / "scores.csv").write_text("".join(scores.splitlines(keepends=True)[:-1]))
+    assert "23 of its 24 lines" in sorf_cli("table", "results", fails=True).stderr
+    (results / "run.json").write_text(json.dumps({**record, "format": 99}))
+    assert "upgrade sorf" in sorf_cli("table", "results", fails=True).stderr
+    assert "there are no results" in sorf_cli("table", "images", fails=True).stderr
+
+
+@pytest.mark.parametrize("command", [["--help"], ["--version"], ["table", "results"]])
+def test_quick_commands_import_no_compiler(results, command):
+    done = run([sys.executable, "-X", "importtime", "-m", "sorf", *command], capture_output=True, text=True, check=True)
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "click" in imported
+    assert not imported & {"numba", "llvmlite", "cv2", "sklearn"}
