@@ -58,7 +58,9 @@ def problem(classes, count=150, seed=0, noise=1.0):
 
 
 def fit(svm, channels, labels, weights=(1.0,), calibrate=False, groups=None):
-    training = TrainingRows(channels, weights, labels, np.arange(len(labels)) if groups is None else groups)
+    training = TrainingRows(
+        channels, weights, labels, np.arange(len(labels)) if groups is None else groups, (len(labels),)
+    )
     return svm.fit(training, calibrate, np.random.default_rng(0))
 
 
@@ -93,7 +95,7 @@ def test_channels_add_their_kernels_whatever_their_scale():
 
 def test_c_is_chosen_by_cross_validation():
     train, labels = problem(2, noise=0.5)
-    labels[np.flatnonzero(labels)[:45]], rows = 2, [SparseRows.from_dense(train)]
+    labels[np.flatnonzero(labels)[:45]] = 2
     keep = labels < 2  # 75 against 30: too small a C predicts the larger class
     rows = [SparseRows.from_dense(train[keep])]
     assert fit(Svm(scaling="none", c=(1e-6, 1.0)), rows, labels[keep]).c == 1.0

@@ -53,6 +53,7 @@ def test_a_manifests_groups_are_honoured_without_a_config(images, sorf_cli):
 
 
 def test_train_with_no_settings_then_predict_in_a_new_process(sorf_cli):
+    """The classes b and c are mirror images, so this also needs the mirrored copies to be left out."""
     write_classes("images", count=5, wobble=0.1)
     new = sorted(write_classes("new", count=3, first=50, wobble=0.1).rglob("*.png"))
     fitted = sorf.ImageClassifier().fit(sorted(Path("images").rglob("*.png")), np.repeat(["a", "b", "c"], 5))

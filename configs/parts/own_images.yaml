@@ -9,7 +9,7 @@ methods:
   SPM: {encoder: pyramid}
   Log-polar: {encoder: {name: log_polar, grids: multi_scaled}}
   Fisher vectors of SIFT and colour:
-    augment: {name: flips, mirror: true}
+    augment: {name: flips, mirror: true, optional: true}
     features: {step: 4, scales: 5, root: true}
     projection: {name: pca, size: 62, whiten: 0.5, coordinates: 1.5}
     codebook: {size: 256}

@@ -18,6 +18,7 @@ class TrainingRows:
     weights: Sequence[float]  # of the channels
     labels: Array  # from 0, and every class occurs
     groups: Array  # copies of one image, and images of one specimen, share a number
+    sizes: tuple[int, ...]  # how many of the first rows may be trained on: all, or perhaps only the original images
 
 
 class FittedClassifier(Protocol):

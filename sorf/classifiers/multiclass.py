@@ -27,7 +27,7 @@ def _solve(gram: Array, labels: Array, c: float) -> Any:
 class OneVsRest(Stored):
     """A class's score is the decision value of its machine. Two classes share one machine."""
 
-    coefficients: Array  # float32 (classes, support)
+    coefficients: Array  # float32 (classes, the first rows of the support)
     intercepts: Array
 
     @classmethod
@@ -42,7 +42,7 @@ class OneVsRest(Stored):
         return cls(coefficients, intercepts)
 
     def scores(self, gram: Array) -> Array:
-        return np.asarray((self.coefficients @ gram).T + self.intercepts)
+        return np.asarray((self.coefficients @ gram[: self.coefficients.shape[1]]).T + self.intercepts)
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from sorf.core.stored import Stored
 from sorf.core.traits import COUNTS
 
 Penalty = Annotated[float, Field(gt=0, le=1e9)]
+Choice = tuple[int, float]  # how many rows are trained on, and C
 
 _COLUMNS_AT_ONCE = 4096
 
@@ -66,31 +67,38 @@ class Svm(Classifier):
             shares = np.array(training.weights) / sum(training.weights)
             gains = tuple((shares / np.maximum([gram.diagonal().mean() for gram in grams], 1e-12)).tolist())
         gram = _weighted_sum(grams, gains).astype(np.float64)
-        c, sharpness = self._tune(gram, training, rng) if calibrate or len(self.c) > 1 else (self.c[0], 1.0)
-        return _collapsed(SvmModel(kernels, gains, self._solve(gram, training.labels, c), c, sharpness))
+        choices = [(size, c) for size in training.sizes for c in sorted(self.c)]
+        (size, c), sharpness = choices[0], 1.0
+        if calibrate or len(choices) > 1:
+            (size, c), sharpness = self._tune(gram, training, choices, rng)
+        decision = self._solve(gram[:size, :size], training.labels[:size], c)
+        return _collapsed(SvmModel(kernels, gains, decision, c, sharpness))
 
     def _solve(self, gram: Array, labels: Array, c: float) -> OneVsOne | OneVsRest:
         voting = self.multiclass == "one_vs_one" and labels.max() > 1
         return (OneVsOne if voting else OneVsRest).fit(gram, labels, c)
 
-    def _tune(self, gram: Array, training: TrainingRows, rng: np.random.Generator) -> tuple[float, float]:
-        """The best C (of equals, the smallest) and the sharpness, from scores of held-out training images."""
-        labels, candidates = training.labels, sorted(self.c)
+    def _tune(
+        self, gram: Array, training: TrainingRows, choices: list[Choice], rng: np.random.Generator
+    ) -> tuple[Choice, float]:
+        """The first best choice, and its sharpness, from the scores of held-out training images."""
+        labels, classes = training.labels, training.labels.max() + 1
         folds = assign_folds(labels, training.groups, self.folds, rng)
         lonely = groups_per_class(labels, training.groups)[labels] < 2
         folds[np.isin(training.groups, training.groups[lonely])] = -1  # a class's only group is always trained on
-        scores = np.full((len(candidates), len(labels), labels.max() + 1), np.nan)
+        scores = np.full((len(choices), len(labels), classes), np.nan)
         for fold in range(self.folds):
-            inside, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-            if len(held) and len(np.unique(labels[inside])) == scores.shape[2]:
-                within, across = gram[np.ix_(inside, inside)], gram[np.ix_(inside, held)].astype(np.float32)
-                for index, c in enumerate(candidates):
-                    scores[index, held] = self._solve(within, labels[inside], c).scores(across)
+            held = np.flatnonzero(folds[: min(training.sizes)] == fold)
+            for index, (size, c) in enumerate(choices):
+                inside = np.flatnonzero(folds[:size] != fold)
+                if len(held) and len(np.unique(labels[inside])) == classes:
+                    decision = self._solve(gram[np.ix_(inside, inside)], labels[inside], c)
+                    scores[index, held] = decision.scores(gram[np.ix_(inside, held)].astype(np.float32))
         scored = ~np.isnan(scores[0, :, 0])
         if not scored.any():
-            return candidates[len(candidates) // 2], 1.0
+            return choices[len(self.c) // 2], 1.0
         best = np.argmax([mean_class_accuracy(labels[scored], each[scored].argmax(axis=1)) for each in scores])
-        return candidates[best], _fit_sharpness(scores[best, scored], labels[scored])
+        return choices[best], _fit_sharpness(scores[best, scored], labels[scored])
 
     def needs(self) -> set[str]:
         return {COUNTS} if self.scaling == "min_max" or self.kernel in ("intersection", "chi2") else set()
@@ -122,10 +130,13 @@ def _collapsed(model: SvmModel) -> SvmModel:
     dense = [rows for rows in supports if isinstance(rows, ByteRows)]
     if not isinstance(decision, OneVsRest) or model.kernels[0].name != "linear" or len(dense) < len(supports):
         return model
-    kernels = []
+    kernels, size = [], decision.coefficients.shape[1]
     for kernel, rows in zip(model.kernels, dense, strict=True):
-        coefficients, starts = decision.coefficients * rows.scales, range(0, rows.values.shape[1], _COLUMNS_AT_ONCE)
-        parts = [coefficients @ rows.values[:, start : start + _COLUMNS_AT_ONCE].astype(np.float32) for start in starts]
+        coefficients, starts = (
+            decision.coefficients * rows.scales[:size],
+            range(0, rows.values.shape[1], _COLUMNS_AT_ONCE),
+        )
+        parts = [coefficients @ rows.values[:size, at : at + _COLUMNS_AT_ONCE].astype(np.float32) for at in starts]
         kernels.append(replace(kernel, support=ByteRows.from_dense(np.hstack(parts))))
     identity = np.eye(len(decision.intercepts), dtype=np.float32)
     return replace(model, kernels=tuple(kernels), decision=OneVsRest(identity, decision.intercepts))

@@ -18,6 +18,7 @@ class Flips(Stage):
 
     mirror: bool = parameter(True, "Add each image's left-right mirror image")
     rotate: Literal["none", "half", "quarter"] = parameter("none", "Add each half turn, or each quarter turn")
+    optional: bool = parameter(False, "Leave the copies out if cross-validation on the training images does better so")
 
     def turns(self) -> list[int]:
         return [4 * side + turn for side in range(1 + self.mirror) for turn in _QUARTER_TURNS[self.rotate]]

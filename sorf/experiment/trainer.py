@@ -82,7 +82,8 @@ class Trainer:
         channels, rows = zip(*(self._encoded[key] for key in keys), strict=True)
 
         weights = [channel.weight for channel in method.channels]
-        given = TrainingRows(rows, weights, training.labels, training.groups)
+        without_copies = (len(self.training.labels),) if method.augment and method.augment.optional else ()
+        given = TrainingRows(rows, weights, training.labels, training.groups, (len(training.labels), *without_copies))
         classifier = method.classifier.fit(given, calibrate, rng_for(self.seed, "classifier"))
         bytes_per_image = 2 * sum(part.nbytes for part in rows) // len(training.labels) + 4 * len(training.labels)
         return Model(training.classes, channels, classifier, bytes_per_image, method.spec())
