@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
+SORF_DATA ?= datasets
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet
 
@@ -31,6 +32,7 @@ reproduce: $(VENV)/core  ## Every table of both theses. It resumes where it stop
 
 beyond: $(VENV)/core  ## The strongest recipes, and their ablations
 	$(BIN)/sorf run $(BEYOND)
+	$(BIN)/sorf run $(SORF_DATA)/eu_moths $(SORF_DATA)/galaxy_zoo --out results/own_images
 	$(BIN)/python docs/generate.py
 
 bench: $(VENV)/bench  ## sorf beside VLFeat, faiss and scikit-learn. Needs libvlfeat, and an idle machine.

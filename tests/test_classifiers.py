@@ -8,6 +8,7 @@ from sklearn.svm import SVC
 from sorf.classifiers.base import TrainingRows, softmax
 from sorf.classifiers.kernels import Kernel
 from sorf.classifiers.svm import Svm
+from sorf.core.errors import SorfError
 from sorf.core.rows import ByteRows, SparseRows
 
 
@@ -126,3 +127,11 @@ def test_a_class_with_one_image_can_be_trained():
     rows = [SparseRows.from_dense(train)]
     model = fit(Svm(c=(1, 10)), rows, labels, calibrate=True)
     np.testing.assert_array_equal(model.scores(rows).argmax(axis=1), labels)
+
+
+@pytest.mark.parametrize(("value", "scaling", "message"), [(-1, "min_max", "no histogram"), (np.nan, "none", "NaN")])
+def test_an_encoding_that_the_kernel_cannot_take_is_refused(value, scaling, message):
+    train, labels = problem(2, 20)
+    train[3, 3] = value
+    with pytest.raises(SorfError, match=message):
+        fit(Svm(scaling=scaling), [SparseRows.from_dense(train)], labels)

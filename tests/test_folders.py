@@ -9,7 +9,7 @@ import PIL.Image
 import pytest
 
 import sorf
-from helpers import save, stored_scores, stripes, write_classes, write_config
+from helpers import dataset_of, save, stored_scores, stripes, write_classes, write_config
 from sorf.core.errors import SorfError
 from sorf.data.loaders import Folder, list_images
 from sorf.experiment.survey import survey
@@ -89,6 +89,10 @@ def test_the_same_picture_twice_is_one_group(copy):
     dataset = dataset_in(images)
     assert len(set(dataset.groups)) == 30
     assert "different labels: a/00.jpg = b/copy" in dataset.notes[1]
+
+
+def test_labels_that_differ_only_in_case_are_reported():
+    assert dataset_of(["Moth", "moth", "fly"]).notes[0].endswith("different classes: Moth, moth.")
 
 
 def test_one_class_is_refused(sorf_cli):

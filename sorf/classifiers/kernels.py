@@ -17,6 +17,7 @@ from sorf.classifiers.sparse_sums import HARMONIC, MINIMUM, PRODUCT, pair_sums
 from sorf.core.arrays import Array
 from sorf.core.byte_products import products
 from sorf.core.compiled import compiled
+from sorf.core.errors import SorfError
 from sorf.core.rows import ByteRows, Rows, SparseRows
 from sorf.core.stored import Stored
 
@@ -37,6 +38,8 @@ class Kernel(Stored):
     @classmethod
     def fit(cls, name: KernelName, exponent: float, min_max: bool, rows: Rows) -> tuple[Self, Array]:
         """The kernel, and its matrix on the training rows."""
+        if (min_max or _TERMS[name] != PRODUCT) and (isinstance(rows, ByteRows) or rows.values.min(initial=0) < 0):
+            raise SorfError("the encoder gives no histogram; use a linear or polynomial kernel with 'scaling: none'")
         width = rows.width if isinstance(rows, SparseRows) else 0
         support, low, scale = rows, np.zeros(width, np.float32), np.ones(width, np.float32)
         if min_max:
@@ -45,6 +48,8 @@ class Kernel(Stored):
         kernel = cls(name, exponent, support, low, scale)
         sums = kernel._sums(rows, lower_only=True)
         _mirror(sums)
+        if not np.isfinite(sums.diagonal()).all():
+            raise SorfError("the encoder gives values that are NaN or infinite")
         if name == "chi2":
             mean = float(sums.sum(dtype=np.float64)) / max(len(rows) * (len(rows) - 1), 1)
             kernel = replace(kernel, mean_distance=max(mean, 1e-12))

@@ -71,7 +71,7 @@ class Svm(Classifier):
         (size, c), sharpness = choices[0], 1.0
         if calibrate or len(choices) > 1:
             (size, c), sharpness = self._tune(gram, training, choices, rng)
-        decision = self._solve(gram[:size, :size], training.labels[:size], c)
+        decision = self._solve(np.ascontiguousarray(gram[:size, :size]), training.labels[:size], c)
         return _collapsed(SvmModel(kernels, gains, decision, c, sharpness))
 
     def _solve(self, gram: Array, labels: Array, c: float) -> OneVsOne | OneVsRest:

@@ -1,6 +1,6 @@
 """A data set whose images have been identified by their content."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -47,6 +47,9 @@ class Dataset(Stored):
         if conflicts:
             named = few(" = ".join(entries[index].name for index in members) for members in conflicts)
             notes += (f"The same picture has different labels: {named}.",)
+        spellings = Counter(label.casefold() for label in number)
+        if alike := [label for label in number if spellings[label.casefold()] > 1]:
+            notes += (f"These labels differ only in case, and count as different classes: {few(alike)}.",)
         return cls(
             listing.name,
             tuple(number),

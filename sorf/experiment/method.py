@@ -93,6 +93,8 @@ class Method(Settings):
 
     def check_limits(self, images: int, classes: int) -> int:
         """Refuse a training set or an encoding that is too large. Returns about how many bytes fitting takes."""
+        from psutil import virtual_memory
+
         images *= len(self.augment.turns()) if self.augment else 1
         widths = [channel.width(classes) for channel in self.channels]
         if max(widths) > MAX_DIMENSIONS:
@@ -114,7 +116,13 @@ class Method(Settings):
                 f"the encodings of {images:,} training images would take {dense_bytes / 1e9:.0f} GB, past the limit of "
                 f"{MAX_DENSE_BYTES // 10**9} GB; use fewer words (codebook.size), cells or images"
             )
-        return 2**29 + 2 * dense_bytes + (16 + 4 * len(widths)) * images**2
+        needed, installed = 2**29 + 2 * dense_bytes + (16 + 4 * len(widths)) * images**2, virtual_memory().total
+        if needed > installed:
+            raise SorfError(
+                f"fitting to {images:,} training images takes about {needed / 1e9:.0f} GB, and this machine has "
+                f"{installed / 1e9:.0f} GB; train on fewer, or without augment"
+            )
+        return needed
 
 
 def _require(stage: Stage | None, before: Stage, given: set[str], remedy: str = "") -> None:

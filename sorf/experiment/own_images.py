@@ -13,7 +13,7 @@ from sorf.data.dataset import Dataset
 from sorf.data.listing import few
 from sorf.experiment.cache import Cache
 from sorf.experiment.config import Experiment, build_experiment
-from sorf.experiment.documents import SHIPPED, Document, dump_yaml, read_config, shipped_configs
+from sorf.experiment.documents import SHIPPED, Document, dump_yaml, merged, read_config, shipped_configs
 from sorf.experiment.survey import survey
 
 STANDARD_METHODS = SHIPPED / "parts" / "own_images.yaml"
@@ -30,7 +30,7 @@ def is_own_images(config: str) -> bool:
 
 
 def own_dataset(path: Path) -> Document:
-    return {"name": "folder" if path.is_dir() else "manifest", "path": str(path.absolute())}
+    return {"name": "folder" if path.is_dir() else "manifest", "path": str(path)}
 
 
 def own_experiment(path: Path, overrides: Sequence[str], cache: Cache, jobs: int) -> Experiment:
@@ -64,7 +64,8 @@ def choose_splits(dataset: Dataset) -> Document:
 
 def save_config(experiment: Experiment, folder: Path) -> None:
     """Write the config that was used, unless the user has edited an earlier one there."""
-    text = dump_yaml(experiment.document)
+    anywhere = {"dataset": {"path": str(Path(experiment.document["dataset"]["path"]).expanduser().absolute())}}
+    text = dump_yaml(merged(experiment.document, anywhere))
     path = folder / f"{folder.name}.yaml"
     if path.exists() and path.read_text(encoding="utf-8", errors="replace") != text:
         path = folder / f"{folder.name}-{key_of(text)[:8]}.yaml"

@@ -1,0 +1,165 @@
+"""Fill the generated parts of the README and the docs from results/ and from the stage classes.
+
+A part stands between `<!-- generated: NAME ARGUMENTS -->` and `<!-- end -->`, where NAME is a function below.
+With --check, nothing is written, and a page that is out of date is an error.
+"""
+
+import json
+import re
+import sys
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from claims import CLAIMS
+
+from sorf.experiment.results import find_results
+from sorf.reporting.catalogue import config_table, stage_tables
+from sorf.reporting.formats import Table, render
+from sorf.reporting.statistics import holm
+from sorf.reporting.summary import summarise
+from sorf.reporting.tables import cell_label, figure_text, interval_text, score_table, winner_tables
+
+ROOT = Path(__file__).parents[1]
+PART = re.compile(r"(<!-- generated: (\w+)(.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+@cache
+def summaries(name="", metric=None):
+    return summarise(find_results(ROOT / "results" / name), metric)
+
+
+def tables(*names):
+    """Each table without its first note, which the page gives once."""
+    found = [score_table(summary) for name in names for summary in summaries(name)]
+    return [replace(table, notes=table.notes[1:]) for table in found]
+
+
+def overall_accuracy(name):
+    return [replace(score_table(summary), title="", notes=[]) for summary in summaries(name, "accuracy")]
+
+
+def winners():
+    return winner_tables(summaries())
+
+
+def reference():
+    return [config_table(), *stage_tables()]
+
+
+def benchmark(*names):
+    records = [json.loads((ROOT / "results" / "benchmarks" / f"{name}.json").read_text("utf-8")) for name in names]
+    rows = [row for record in records for row in record["rows"]]
+    return [Table("", records[0]["header"], rows, sorted({f"{record['machine']}." for record in records}))]
+
+
+def agreement():
+    """How far the cells on original data lie from Zhang's."""
+    gaps = {}
+    for summary in summaries():
+        for figure in summary.figures.values():
+            if figure.published and figure.published.source == "Zhang 2013" and not summary.dataset["stands_in_for"]:
+                gaps[figure.published] = figure.mean - float(figure.published.mean)
+    groups = {}
+    for published, gap in gaps.items():
+        kind = "frequent keypoints" if published.table[0] == "5" else "whole images"
+        kind = "regions" if published.variant == "ROI Image" or published.method.startswith("Algorithm") else kind
+        groups.setdefault(f"{published.dataset.split('/')[0]}, {kind}", []).append(gap)
+    rows = [
+        [
+            *(name, str(len(group))),
+            *(f"{100 * sum(abs(gap) <= most for gap in group) / len(group):.0f}%" for most in (3, 5)),
+            f"{sum(group) / len(group):+.1f}",
+        ]
+        for name, group in [*sorted(groups.items()), ("All", [*gaps.values()])]
+    ]
+    return [Table("", ["Cells", "Count", "Within 3 points", "Within 5", "Mean of sorf − thesis"], rows)]
+
+
+def evidence(claim):
+    """Each comparison that bears on a claim: its summary, its two cells, and its test, Holm-adjusted over the claim."""
+    found = [
+        (summary, cell, other, summary.figures[cell].against(summary.figures[other]))
+        for name, cell, other in CLAIMS[claim]
+        for summary in summaries(name)
+        if not summary.dataset["stands_in_for"]
+    ]
+    return [(*each[:3], test) for each, test in zip(found, holm([each[3] for each in found]), strict=True)]
+
+
+def verdicts():
+    rows = []
+    for claim in CLAIMS:
+        tests = [test for *_, test in evidence(claim)]
+        better, worse = (sum(test.verdict == verdict for test in tests) for verdict in ("better", "worse"))
+        verdict = "contradicted" if worse and not better else "inconclusive"
+        verdict = "reproduced" if 2 * better > len(tests) and not worse else verdict
+        ahead = sum(test.difference > 0 for test in tests)
+        rows.append([claim, verdict, f"{ahead} of {len(tests)}", str(better), str(worse)])
+    return [Table("", ["Claim", "Verdict", "Ahead in", "Significantly ahead", "Significantly behind"], rows, labels=2)]
+
+
+def claims():
+    def row(summary, cell, other, test):
+        printed = [summary.figures[each].published for each in (cell, other)]
+        theirs = f"{float(printed[0].mean) - float(printed[1].mean):+.2f}" if all(printed) else ""
+        source = summary.dataset["name"] + " (fair)" * summary.results.name.endswith("_fair")
+        interval = interval_text(summary, test.difference, test.margin, "+")
+        against = other[0] if other[0] != cell[0] else other[1]
+        ours = summary.number(test.difference, "+")
+        return [source, cell_label(cell), against, theirs, ours, interval, f"{test.won}/{test.splits}", test.verdict]
+
+    header = ["Data set", "Method", "Against", "Thesis", "sorf", "95% interval", "Splits won", "Verdict"]
+    return [Table(claim, header, [row(*each) for each in evidence(claim)], labels=3) for claim in CLAIMS]
+
+
+def ablation(*names):
+    """Each row's difference from the first, on the same splits."""
+    found = [summaries(name)[0] for name in names]
+
+    def entry(summary, method):
+        figure, base = summary.figures.get((method, "")), summary.figures[summary.baseline, ""]
+        if figure is None or figure is base:
+            return figure_text(summary, base) if figure else ""
+        test = figure.against(base)
+        return f"{summary.number(test.difference, '+')} ({test.won}/{test.splits})"
+
+    methods = dict.fromkeys(method for summary in found for method in summary.methods)
+    rows = [[method, *(entry(summary, method) for summary in found)] for method in methods]
+    return [Table("", ["Change", *(summary.dataset["name"] for summary in found)], rows)]
+
+
+def headlines(*names):
+    """The last row of each experiment."""
+    rows = [
+        [f"{summary.results.name}", summary.dataset["notes"][0], figure_text(summary, [*summary.figures.values()][-1])]
+        for summary in (summaries(name)[0] for name in names)
+    ]
+    return [Table("", ["Config", "Protocol", "Accuracy"], rows, labels=2)]
+
+
+def percepts(name):
+    metrics = "pair_auc", "top1_auc", "top1_tpr", "top1_right", "clean_fraction", "percepts", "objects_covered"
+    columns = [summaries(name, metric)[0] for metric in metrics]
+
+    def entry(summary, method):
+        figure = summary.figures.get((method, ""))
+        if figure and summary.metric in metrics[-2:]:
+            return f"{figure.mean:.1f}"
+        return figure_text(summary, figure) if figure else ""
+
+    rows = [[method, *(entry(summary, method) for summary in columns)] for method in columns[0].methods]
+    return [Table(columns[0].dataset_label, ["Row", *metrics], rows, columns[0].dataset["notes"][:1])]
+
+
+def fill(match):
+    return match[1] + render(globals()[match[2]](*match[3].split()), "markdown") + match[4]
+
+
+if __name__ == "__main__":
+    for page in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))):
+        text = page.read_text("utf-8")
+        if (filled := PART.sub(fill, text)) != text:
+            if "--check" in sys.argv:
+                sys.exit(f"{page.name} is out of date; run 'make docs'")
+            page.write_text(filled, "utf-8")

@@ -1,0 +1,73 @@
+"""The commands and examples in the README and the docs run as they stand, and the generated tables are current."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from helpers import ROOT, run_sorf
+
+
+def examples(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def commands(page):
+    lines = [line for block in examples(page, "sh") for line in block.splitlines()]
+    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("sorf ")]
+
+
+def test_the_readmes_commands(sorf_cli):
+    outputs = {}
+    for command in commands("README.md"):
+        needs_data = "caltech101" in " ".join(command)
+        if needs_data:  # the same command, on the example's images
+            command += ["--set", "dataset.path=digits", "--set", "splits.train=5", "--set", "splits.repeats=1"]
+        elif command[0] == "run":
+            command += ["--set", "splits.repeats=1", "--set", "splits.folds=2"]
+        outputs[command[0]] = sorf_cli(*command).stdout
+    assert outputs["predict"].splitlines()[1].split(",")[1] == "7"
+    assert all(name in outputs["table"] for name in ("Fisher vectors", "Single Log-Polar Shapes"))
+    assert Path("results/report.html").exists()
+
+
+@pytest.mark.parametrize("example", examples("README.md", "python") + examples("docs/python.md", "python"))
+def test_the_python_examples(example, capsys):
+    exec(example, {})
+    assert capsys.readouterr().out
+
+
+@pytest.mark.parametrize("example", examples("docs/configs.md", "yaml"))
+def test_the_example_configs(example, sorf_cli):
+    Path("example.yaml").write_text(example)
+    assert "SPM" in sorf_cli("run", "example.yaml").stdout
+
+
+def test_the_new_encoder_works_as_a_plugin_and_an_edit_to_it_is_noticed():
+    (source,), (command,) = examples("docs/contributing.md", "python"), commands("docs/contributing.md")
+
+    def accuracy(text, out):
+        Path("bands.py").write_text(text)
+        done = run_sorf(*command, "--out", out)
+        assert done.returncode == 0, done.stderr
+        return float(re.search(r"^Bands[ *]+([\d.]+)", done.stdout, re.MULTILINE)[1])
+
+    assert accuracy(source, "first") > 80
+    assert accuracy(source.replace("words.ids[:, 0]", "0"), "second") < 20
+
+
+def test_the_generated_tables_agree_with_the_results_and_the_stages():
+    done = subprocess.run([sys.executable, ROOT / "docs" / "generate.py", "--check"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_links_between_the_pages_lead_somewhere():
+    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            path = page.parent / (target or page.name)
+            assert path.exists(), (page, target)
+            headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE) if anchor else []
+            assert not anchor or anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
