@@ -89,3 +89,10 @@ def test_tuning_scenes_are_set_aside(tmp_path):
         assert [names[index] for index in trial.test] == [f"scene{number}.png" for number in expected]
     with pytest.raises(SorfError, match="sets no scene aside"):
         run(*given, "splits.scored=tuning")
+
+
+def test_the_report_has_curves_and_galleries(tmp_path, sorf_cli):
+    run(tmp_path / "set", save_views(tmp_path / "set"), ["sign"] * 6 + ["bush"] * 6)
+    sorf_cli("report", tmp_path / "set" / "results", "-o", "report.html")
+    page = (tmp_path / "report.html").read_text()
+    assert all(part in page for part in ("Plot: roc_pair", "Plot: roc_top1", 'alt="Percept 0: '))

@@ -19,9 +19,11 @@ def _axis_label(summary: Summary) -> str:
     return summary.metric.replace("_", " ") + " (%)" * ("accuracy" in summary.metric)
 
 
-def score_plot(summary: Summary) -> Figure:
+def score_plot(summary: Summary) -> Figure | None:
     """Each cell's mean ± standard deviation, with a cross at the published figure."""
     methods, variants = summary.methods, summary.variants
+    if len(summary.figures) == 1:
+        return None
     figure = new_figure(_WIDTH, 1.1 + len(methods) * min(0.16 + 0.12 * len(variants), 0.8))
     axes, crosses = figure.subplots(), []
     for index, variant in enumerate(variants):

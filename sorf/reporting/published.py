@@ -20,6 +20,10 @@ class Published(NamedTuple):
     std: str
     note: str
 
+    def citation(self) -> str:
+        """Parrish's figures stand in the text of a chapter."""
+        return f"{self.source}, {'chapter' if self.source.startswith('Parrish') else 'table'} {self.table.split()[-1]}"
+
     def __str__(self) -> str:
         return f"{self.mean} ± {self.std}" if self.std else self.mean
 

@@ -26,14 +26,15 @@ _ROC_TITLES = {"roc_pair": "Every image and object", "roc_top1": "The best match
 
 @dataclass
 class Block:
-    """Some of a page, in this order. Plots are named; a gallery is thumbnails with lines of caption."""
+    """Some of a page, in this order. Plots are named; thumbnails have captions each, or one for a strip."""
 
     heading: str = ""
     note: str = ""
     tables: list[Table] = field(default_factory=list)
     plots: dict[str, Figure | None] = field(default_factory=dict)
     folded: list[Table] = field(default_factory=list)
-    galleries: list[list[tuple[str, list[str]]]] = field(default_factory=list)
+    gallery: list[tuple[str, list[str]]] = field(default_factory=list)
+    strips: dict[str, list[str]] = field(default_factory=dict)
 
 
 def write_report(folder: Path, page: Path, plot_folder: Path | None, plot_format: str) -> None:
@@ -96,7 +97,7 @@ def _class_blocks(summary: Summary, predictions: Predictions) -> list[Block]:
         for image, predicted in verdicts.confident_mistakes(_MISTAKES).items()
     ]
     note = "Wrong by the widest margins. Look here for wrong labels." if gallery else "There were no mistakes."
-    return [by_class, Block("The most confident mistakes", note, galleries=[gallery])]
+    return [by_class, Block("The most confident mistakes", note, gallery=gallery)]
 
 
 def _percept_blocks(summary: Summary, predictions: Predictions) -> list[Block]:
@@ -117,20 +118,17 @@ def _percept_blocks(summary: Summary, predictions: Predictions) -> list[Block]:
             continue
         objects, boxes = trial.details["percept_objects"].tolist(), trial.details.get("gallery_boxes")
         firsts = sorted(range(len(objects)), key=lambda percept: objects[:percept].count(objects[percept]))
-        galleries = [
-            [
-                (
-                    thumbnail(
-                        dataset.images[trial.train[image]], _THUMBNAIL, None if boxes is None else boxes[percept, rank]
-                    ),
-                    [f"percept {percept}: {objects[percept] or 'dirty'}"] * (rank == 0),
+        strips = {
+            f"Percept {percept}: {objects[percept] or 'dirty'}": [
+                thumbnail(
+                    dataset.images[trial.train[image]], _THUMBNAIL, None if boxes is None else boxes[percept, rank]
                 )
                 for rank, image in enumerate(trial.details["gallery"][percept])
                 if image >= 0
             ]
             for percept in firsts[:_PERCEPTS]
-        ]
+        }
         counts = Counter(each or "(dirty)" for each in sorted(objects))
-        note = f"{len(galleries)} of the first seed's {len(objects)} percepts, each with its top training images."
-        blocks.append(Block(name, note, plots={name: plots.count_plot(counts, "percepts")}, galleries=galleries))
+        note = f"{len(strips)} of the first seed's {len(objects)} percepts, each with its top training images."
+        blocks.append(Block(name, note, plots={name: plots.count_plot(counts, "percepts")}, strips=strips))
     return blocks

@@ -54,7 +54,7 @@ def score_table(summary: Summary, intervals: bool = False) -> Table:
 
     unit = " in percent" if "accuracy" in summary.metric else ""
     notes = [f"{summary.metric}{unit}, mean ± standard deviation over the repeats.", *summary.dataset["notes"]]
-    notes += dict.fromkeys(f"Published: {figure.source}, table {figure.table.split()[-1]}." for figure in published)
+    notes += dict.fromkeys(f"Published: {figure.citation()}." for figure in published)
     notes += [figure.note for figure in published if figure.note]
     if overrides := summary.results.record["overrides"]:
         notes.append(f"Changed from the config: {'; '.join(overrides)}.")
@@ -79,7 +79,7 @@ def comparison_table(summary: Summary) -> Table:
                 interval_text(summary, test.difference, test.margin, "+"),
                 f"{test.won}/{test.splits}",
             ),
-            *("" if math.isnan(test.p) else f"{test.p:.3f}", test.verdict),
+            *("" if math.isnan(test.p) else f"{test.p:.2g}", test.verdict),
         ]
         for (cell, other), test in summary.comparisons().items()
     ]
