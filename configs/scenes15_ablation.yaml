@@ -1,5 +1,5 @@
 extends: [parts/scenes15.yaml, parts/ablation.yaml]
-splits: {test: 100, repeats: 3}
+splits: {test: 100, repeats: 2}
 projection: {coordinates: 0.5}
 methods:
   Gaussian mixture in place of k-means: {codebook: {name: gmm, size: 256}}

@@ -3,9 +3,9 @@ extends: caltech101_keypoints
 published: []
 baseline: null
 seed: 1
-splits: {repeats: 2, test: 20}
+splits: {repeats: 2, test: 10}
 codebook: {distance: l2}
-variants: {K=3: null}
+variants: {K=2: null, K=3: null}
 methods:
   L2: null
   KL: null

@@ -1,6 +1,6 @@
 """Σ term(x, y) over the columns, for every pair of rows of two sparse matrices, where term(0, y) = 0.
 
-A few hundred columns of `_PANEL` images are spread out densely, image by image in the lanes. Each stored value of a
+Some columns of `_PANEL` images are spread out densely, image by image in the lanes. Each stored value of a
 support row then meets all of those images at once, so the cost follows the support's non-zero count.
 """
 
@@ -14,7 +14,7 @@ from sorf.core.simd import WIDTH, Lanes, full, load, minimum, multiply_add, stor
 PRODUCT, MINIMUM, HARMONIC = range(3)  # x y; min(x, y); x y / (x + y)
 
 _PANEL = 128 if WIDTH == 64 else 32
-_COLUMNS = 1024  # the panel stays in the level-2 cache
+_COLUMNS, _COLUMNS_IF_FULL = 1024, 64  # the panel stays in the level-2 cache or, if that pays, in level 1
 
 
 def pair_sums(support: SparseRows, images: SparseRows, term: int, low: Array, scale: Array, lower_only: bool) -> Array:
@@ -24,7 +24,8 @@ def pair_sums(support: SparseRows, images: SparseRows, term: int, low: Array, sc
     """
     panels = -(-len(images) // _PANEL)
     sums = aligned_zeros((len(support), panels * _PANEL), np.float32)
-    scratch = aligned_zeros((_COLUMNS, _PANEL), np.float32), aligned_zeros((len(support), _PANEL), np.float32)
+    columns = _COLUMNS_IF_FULL if 2 * len(support.values) > len(support) * support.width else _COLUMNS
+    scratch = aligned_zeros((columns, _PANEL), np.float32), aligned_zeros((len(support), _PANEL), np.float32)
     left, right = ((rows.offsets, rows.columns, rows.values) for rows in (support, images))
     _pair_sums(*left, *right, term, low, scale, lower_only, *scratch, sums)
     return sums[:, : len(images)]
@@ -46,13 +47,13 @@ def _add_terms(sums: Lanes, panel: Array, first: int, columns: Array, values: Ar
 
 
 @compiled
-def _block_ends(offsets: Array, columns: Array, blocks: int) -> Array:
+def _block_ends(offsets: Array, columns: Array, blocks: int, span: int) -> Array:
     """(blocks + 1, rows): where each row's entries for each block of columns start."""
     ends = np.empty((blocks + 1, len(offsets) - 1), np.int64)
     for row in range(len(offsets) - 1):
         entry = offsets[row]
         for block in range(blocks + 1):
-            while entry < offsets[row + 1] and columns[np.uintp(entry)] < block * _COLUMNS:
+            while entry < offsets[row + 1] and columns[np.uintp(entry)] < block * span:
                 entry += 1
             ends[block, row] = entry
     return ends
@@ -74,13 +75,17 @@ def _pair_sums(
     running: Array,
     sums: Array,
 ) -> None:
-    blocks, images = -(-len(low) // _COLUMNS), len(image_offsets) - 1
-    ends, image_ends = _block_ends(offsets, columns, blocks), _block_ends(image_offsets, image_columns, blocks)
+    span, images = len(panel), len(image_offsets) - 1
+    blocks = -(-len(low) // span)
+    ends, image_ends = (
+        _block_ends(offsets, columns, blocks, span),
+        _block_ends(image_offsets, image_columns, blocks, span),
+    )
     for first_image in range(0, images, _PANEL):
         rows = range(first_image if lower_only else 0, len(running))
         for block in range(blocks):
-            first = block * _COLUMNS
-            for column in range(first, min(first + _COLUMNS, len(low))):
+            first = block * span
+            for column in range(first, min(first + span, len(low))):
                 store(panel, (column - first) * _PANEL, full(-low[column] * scale[column], _PANEL))
             for lane in range(min(_PANEL, images - first_image)):
                 for entry in range(image_ends[block, first_image + lane], image_ends[block + 1, first_image + lane]):
