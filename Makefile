@@ -17,7 +17,7 @@ demo: $(VENV)/core  ## Compare three methods on pictures that need no download
 	$(BIN)/sorf run demo
 
 test: $(VENV)/dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 lint: $(VENV)/dev
 	$(BIN)/ruff check .

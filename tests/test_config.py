@@ -91,10 +91,9 @@ def test_names_are_kept_as_typed():
     ids=lambda value: value if len(value) < 80 and isinstance(value, str) else "",
 )
 def test_a_fault_is_named_with_its_file(text, message):
-    with pytest.raises(SorfError, match=rf"my\.yaml.*{message}|{message}.*my\.yaml|cycle"):
+    with pytest.raises(SorfError, match=message) as raised:
         load(text)
-    with pytest.raises(SorfError, match=message):
-        load(text)
+    assert "my.yaml" in str(raised.value)
 
 
 def test_overrides():

@@ -69,9 +69,9 @@ def test_a_run_that_is_killed_20_times_ends_like_an_undisturbed_one(undisturbed)
     for attempt in range(20):
         stop = (signal.SIGKILL, signal.SIGTERM, signal.SIGKILL, signal.SIGINT)[attempt % 4]
         with start() as process:
-            if attempt < 4:  # while images are described and their packs written
-                wait_until(lambda: "dense_sift" in process.stderr.readline() or attempt, process)  # noqa: B023
-                time.sleep(rng.uniform(0, 0.4))
+            if attempt < 4:  # from its first message on, while images are described and their packs written
+                assert "75 images" in process.stderr.readline()
+                time.sleep(rng.uniform(0, 0.1))
             else:
                 target = finished_work() + rng.randint(1, 15)
                 wait_until(lambda: finished_work() >= target, process)  # noqa: B023

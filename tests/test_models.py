@@ -78,6 +78,13 @@ def test_train_and_run_fit_the_same_model(sorf_cli):
     assert (in_run.predicted != in_run.label).any()
 
 
+def test_an_override_reaches_the_method_that_is_trained(images, sorf_cli):
+    sorf_cli("train", images, "-o", "model.sorf", "--set", "codebook.size=3", "--set", "features.max_side=32")
+    channels = sorf.ImageClassifier.load("model.sorf").model_.channels
+    assert [len(channel.quantizer.vocabulary.centres) for channel in channels] == [3, 3, 3]
+    assert "did you mean 'SPM'" in sorf_cli("train", images, "-o", "m", "--method", "spm", fails=True).stderr
+
+
 def test_the_top_classes_are_ranked_and_labels_stay_text(model, sorf_cli):
     rows = read_csv(sorf_cli("predict", model, "images/=cmd/00.png", "--top", 5).stdout)
     assert (rows[0]["label"], {row["label"] for row in rows[1:]}) == ("'=cmd", {"001", "Bär, braun"})

@@ -7,7 +7,11 @@ from sorf.features import pretrained
 
 def config_for(images, model):
     row = {"features": {"name": "pretrained", "model": str(model), "side": 28}, "codebook": None, "encoder": "vector"}
-    return write_config(images, methods={"Network": row}, classifier={"name": "svm", "scaling": "none", "c": 1000})
+    return write_config(
+        images,
+        methods={"Network": row},
+        classifier={"name": "svm", "scaling": "none", "c": 1000, "multiclass": "one_vs_rest"},
+    )
 
 
 def test_without_the_extra_the_error_gives_the_install_command(images, sorf_cli, monkeypatch):

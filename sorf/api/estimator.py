@@ -11,13 +11,13 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from sorf.api.predicting import probabilities
-from sorf.api.training import choose_cell, fit_model, read_methods
+from sorf.api.training import fit_model, read_method
 from sorf.core.arrays import Array
 from sorf.core.parallel import all_cores
 from sorf.data.images import Image
 from sorf.data.listing import Entry, Listing
 from sorf.experiment.cache import user_cache
-from sorf.experiment.config import build_experiment
+from sorf.experiment.config import build_method
 from sorf.experiment.documents import merged, nested
 from sorf.experiment.model import Model
 from sorf.experiment.survey import survey
@@ -78,9 +78,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_consistent_length(sources, targets, groups)
         check_classification_targets(targets)
         changes = {stage: getattr(self, stage) for stage in _STAGES if getattr(self, stage) is not None}
-        document = {**read_methods(self.config), "dataset": "digits", "splits": "fixed"}  # neither is used
-        document.update(variants={"": changes}, sweep=None)
-        method = choose_cell(build_experiment("ImageClassifier", document), self.method).method
+        method = build_method(merged(read_method(self.config, self.method), changes))
 
         classes, labels = np.unique(targets, return_inverse=True)
         specimens = [""] * len(sources) if groups is None else map(str, np.asarray(groups))

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from sorf.api.running import check_writable
-from sorf.core.errors import SorfError, log, unknown
+from sorf.core.errors import SorfError, log
 from sorf.data.dataset import Dataset
 from sorf.experiment.cache import Cache, user_cache
-from sorf.experiment.config import Cell, Experiment, build_experiment
+from sorf.experiment.config import Experiment, build_experiment, one_method
 from sorf.experiment.documents import Document, find_config, read_config
 from sorf.experiment.method import Method
 from sorf.experiment.model import Model
@@ -27,8 +27,8 @@ def train_folder(
     check_writable(out.parent)
     if out.exists() and not _is_model(out):
         raise SorfError(f"{out} exists and is no sorf model; choose another name, or remove it")
-    experiment = on_own_images(read_methods(config), folder, overrides)
-    cell = choose_cell(experiment, method)
+    experiment = on_own_images(read_method(config, method), folder, overrides)
+    cell = experiment.cells[0]
     dataset = load_dataset(experiment, cache, jobs)
     dataset.check_classifiable()
     training = training_side(dataset)
@@ -42,25 +42,14 @@ def _is_model(path: Path) -> bool:
         return b"SORF model ".startswith(file.read(11))
 
 
-def read_methods(config: str | None) -> Document:
-    return read_config(find_config(config) if config else STANDARD_METHODS)
+def read_method(config: str | None, name: str | None) -> Document:
+    return one_method(read_config(find_config(config) if config else STANDARD_METHODS), name)
 
 
 def on_own_images(document: Document, folder: Path, overrides: Sequence[str]) -> Experiment:
     """The config's methods, with other images in place of its data set and protocol."""
     document = {**document, "dataset": own_dataset(folder), "splits": document.get("splits", "fixed")}
     return build_experiment(folder.name, document, overrides, origin="the config")
-
-
-def choose_cell(experiment: Experiment, method: str | None) -> Cell:
-    """The named method, or else the last; in its first variant."""
-    cells = {cell.method_name: cell for cell in reversed(experiment.cells)}
-    name = method or experiment.cells[-1].method_name
-    if name not in cells:
-        raise SorfError(unknown("method", name, cells))
-    if cells[name].method.classifier is None:
-        raise SorfError(f"the method '{name}' has no classifier; to learn without labels, use 'sorf discover'")
-    return cells[name]
 
 
 def load_dataset(experiment: Experiment, cache: Cache, jobs: int) -> Dataset:
@@ -80,6 +69,8 @@ def training_side(dataset: Dataset) -> LabelledSet:
 
 
 def fit_model(method: Method, training: LabelledSet, seed: int, cache: Cache | None, jobs: int) -> Model:
+    if method.classifier is None:
+        raise SorfError("this method has no classifier; to learn without labels, use 'sorf discover'")
     method.check_limits(len(training.images), len(training.classes))
     with start_workers(jobs) as workers:
         if cache:

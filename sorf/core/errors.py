@@ -14,6 +14,7 @@ class SorfError(ValueError):
 def unknown(what: str, name: object, known: Iterable[str]) -> str:
     """Word the complaint about a misspelt name."""
     choices = sorted(known)
-    nearest = difflib.get_close_matches(str(name).lower(), choices, n=1)
-    hint = f"did you mean '{nearest[0]}'? " if nearest else ""
+    folded = {choice.lower(): choice for choice in choices}
+    nearest = difflib.get_close_matches(str(name).lower(), folded, n=1)
+    hint = f"did you mean '{folded[nearest[0]]}'? " if nearest else ""
     return f"unknown {what} '{name}'; {hint}(choices: {', '.join(choices) or 'none'})"

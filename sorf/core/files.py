@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import socket
 import threading
 from collections.abc import Iterator
@@ -16,13 +17,18 @@ _PARTIAL = re.compile(rf"\.sorf-{_HOST}-(\d+)-\d+\.partial")
 _unfinished: set[Path] = set()
 
 
+def partial_beside(path: Path) -> Path:
+    """A place for unfinished work, whose name says which process it belongs to."""
+    return path.with_name(f".sorf-{_HOST}-{os.getpid()}-{threading.get_ident()}.partial")
+
+
 @contextmanager
 def atomic_write(path: Path, durable: bool = True) -> Iterator[BinaryIO]:
     """Write beside `path` and rename. `durable` also survives a power cut, and is too slow for the cache."""
     path.parent.mkdir(parents=True, exist_ok=True)
     if durable:
         remove_abandoned(path.parent)
-    partial = path.with_name(f".sorf-{_HOST}-{os.getpid()}-{threading.get_ident()}.partial")
+    partial = partial_beside(path)
     _unfinished.add(partial)
     try:
         with partial.open("wb") as file:
@@ -52,7 +58,7 @@ def remove_abandoned(folder: Path) -> None:
         owner = _PARTIAL.fullmatch(partial.name)
         if owner and not psutil.pid_exists(int(owner[1])):
             with suppress(OSError):
-                partial.unlink()
+                (shutil.rmtree if partial.is_dir() else os.unlink)(partial)
 
 
 def remove_unfinished() -> None:

@@ -2,12 +2,12 @@
 
 import shutil
 import tarfile
-import tempfile
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from sorf.core.errors import SorfError, log
+from sorf.core.files import partial_beside, remove_abandoned
 
 _MAX_UNPACKED_BYTES = 20 * 10**9
 
@@ -24,14 +24,17 @@ class Download:
 
         log.info(f"Downloading {self.url}")
         pooch.get_logger().setLevel("WARNING")
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(".partial", ".sorf-download-", folder.parent) as scratch:
-            work, downloader = Path(scratch), pooch.HTTPDownloader(progressbar=True, timeout=30)
+        work, downloader = partial_beside(folder), pooch.HTTPDownloader(progressbar=True, timeout=30)
+        work.mkdir(parents=True, exist_ok=True)
+        remove_abandoned(folder.parent)
+        try:
             archive = pooch.retrieve(self.url, self.checksum, "archive", work, downloader=downloader)
             unpacked = unpack(Path(archive), work / "outer")
             if self.inner:
                 unpacked = unpack(unpacked / self.inner, work / "inner")
-            shutil.move(unpacked, folder)
+            unpacked.rename(folder)
+        finally:
+            shutil.rmtree(work)
 
 
 def unpack(archive: Path, folder: Path) -> Path:

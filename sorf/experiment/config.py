@@ -120,6 +120,16 @@ def _expand(name: str, document: Document, overrides: Sequence[str]) -> Experime
     return Experiment(name, heading, cells, document, tuple(overrides))
 
 
+def one_method(document: Document, name: str | None) -> Document:
+    """The document with only this method, or its last, in its first variant. Overrides then reach all its values."""
+    rows = _rows(document)
+    name = name or [*rows][-1]
+    if name not in rows:
+        raise SorfError(unknown("method", name, rows))
+    alone = merged(merged(document, rows[name]), next(iter(_columns(document).values())))
+    return {**alone, "methods": {name: {}}, "variants": None, "sweep": None, "baseline": None}
+
+
 def build_method(settings: Document, place: str = "") -> Method:
     """Each of `channels` overrides the features, projection, codebook and encoder beside it."""
     shared = _picked(settings, _CHANNEL_KEYS)
