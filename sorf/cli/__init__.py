@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that the quick ones stay quick."""
 
+import gc
 import io
 import logging
 import os
@@ -64,6 +65,7 @@ for _module in (experiments, models, percepts, pictures):
 def main() -> None:
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")  # unreadable files are reported by name instead
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads would spin while the program starts
+    gc.set_threshold(200_000)  # imports make many objects and no garbage
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
@@ -78,3 +80,4 @@ def main() -> None:
             sys.stdout.flush()
             sys.stderr.flush()
             os._exit(stop.code if isinstance(stop.code, int) else 1)
+        gc.freeze()  # nor is there any worth collecting at the end
