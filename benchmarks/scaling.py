@@ -71,7 +71,9 @@ def photos(scratch):
         )
         (scratch / "photos" / file.parent.name).mkdir(parents=True, exist_ok=True)
         cv2.imwrite(str(scratch / "photos" / file.parent.name / f"{number}.jpg"), picture)
-    yield line("run FOLDER, 500 photos of 12 megapixels", run(scratch, scratch / "photos"))
+    yield line(
+        "run FOLDER, 500 photos of 12 megapixels, 1 repeat", run(scratch, scratch / "photos", "splits.repeats=1")
+    )
 
 
 def models(scratch):
