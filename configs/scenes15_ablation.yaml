@@ -5,5 +5,4 @@ methods:
   Gaussian mixture in place of k-means: {codebook: {name: gmm, size: 256}}
   No whitening: null
   Full whitening: null
-  No signed square root: null
   No normalisation of each word: null

@@ -35,8 +35,8 @@ def tables(*names):
     return [replace(table, notes=table.notes[1:]) for table in found]
 
 
-def overall_accuracy(name):
-    return [replace(score_table(summary), title="", notes=[]) for summary in summaries(name, "accuracy")]
+def metric(name, which):
+    return [replace(score_table(summary), notes=score_table(summary).notes[:1]) for summary in summaries(name, which)]
 
 
 def winners():
