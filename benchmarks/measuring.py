@@ -11,9 +11,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-# A forced BLAS kernel would slow the libraries that sorf is compared with.
-for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
-    os.environ.pop(variable, None)
+# Give the other libraries their fastest BLAS. The OpenBLAS inside faiss does not know recent processors, and would
+# fall back to a kernel that is three times slower.
+os.environ.pop("OPENBLAS_L2_SIZE", None)
+for flag, kernel in (("avx2", "Haswell"), ("avx512f", "SkylakeX")):
+    if flag in Path("/proc/cpuinfo").read_text().split():
+        os.environ["OPENBLAS_CORETYPE"] = kernel
 
 HERE = Path(__file__).parent
 SORF = sys.executable, "-m", "sorf", "--quiet"

@@ -1,6 +1,7 @@
 """Whole runs of sorf from an empty cache, each straight after the peer's on the same cores.
 
 sorf's time is that of the whole command. The peer's is its own figure, which leaves out its start-up.
+With --one-job, both also run on a single core.
 """
 
 import json
@@ -42,7 +43,8 @@ def rows(cores):
     yield compared("SPM on Caltech101", caltech, cores, "caltech101_spm")
     yield compared("All 7 rows of table 8.1, against the peer's one", caltech, cores, "caltech101_logpolar")
     yield compared("SPM on 15 Scenes", peer(DATA / "scenes15", 100, cores), cores, "caltech101_spm", *SCENES)
-    yield compared("SPM on Caltech101", peer(CALTECH, 20, 1), 1, "caltech101_spm")
+    if "--one-job" in sys.argv:
+        yield compared("SPM on Caltech101", peer(CALTECH, 20, 1), 1, "caltech101_spm")
 
 
 if __name__ == "__main__":

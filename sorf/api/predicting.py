@@ -8,7 +8,7 @@ import numpy as np
 from sorf.classifiers.base import softmax
 from sorf.core.arrays import Array
 from sorf.core.errors import SorfError, log
-from sorf.core.parallel import all_cores, one_thread_each
+from sorf.core.parallel import all_cores, chunks, one_thread_each
 from sorf.data.folders import image_files
 from sorf.data.images import Image, UnreadableImagesError
 from sorf.data.listing import Entry, Listing
@@ -16,12 +16,15 @@ from sorf.data.manifest import list_manifest
 from sorf.experiment.model import Model, score
 from sorf.experiment.survey import survey
 
+_IMAGES_AT_ONCE = 128  # so that answers start at once, and memory stays flat
+
 
 def probabilities(model: Model, images: Sequence[Image], jobs: int | None) -> Iterator[Array]:
     """(images, classes), chunk by chunk."""
     with one_thread_each():
-        for (scores,) in score([model], images, None, _jobs_for(len(images), jobs)):
-            yield softmax(scores.astype(np.float64))
+        for some in chunks(images, _IMAGES_AT_ONCE):
+            for (scores,) in score([model], some, None, _jobs_for(len(images), jobs)):
+                yield softmax(scores.astype(np.float64))
 
 
 def predict_paths(
