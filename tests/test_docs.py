@@ -22,7 +22,7 @@ def commands(page):
 
 def test_the_readmes_commands(sorf_cli):
     outputs = {}
-    for command in commands("README.md"):
+    for command in sorted(commands("README.md"), key=lambda command: {"example": -1, "table": 1}.get(command[0], 0)):
         needs_data = "caltech101" in " ".join(command)
         if needs_data:  # the same command, on the example's images
             command += ["--set", "dataset.path=digits", "--set", "splits.train=5", "--set", "splits.repeats=1"]

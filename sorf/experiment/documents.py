@@ -30,8 +30,9 @@ def shipped_configs() -> dict[str, Path]:
 
 
 def find_config(name: str, beside: Path = Path()) -> Path:
-    """A file, or else a shipped config."""
-    for path in (beside / Path(name).expanduser(), SHIPPED / f"{name}.yaml"):
+    """A file, or else a shipped config, by its name or by its path in the checkout."""
+    shipped = name.removeprefix("configs/") if name.startswith("configs/") else f"{name}.yaml"
+    for path in (beside / Path(name).expanduser(), SHIPPED / shipped):
         if path.is_file():
             return path
     raise SorfError(
