@@ -8,7 +8,7 @@ methods:
     features: {name: dense_sift, max_side: 300, enlarge: true, step: 6}
     codebook: {name: kmeans, size: 20}
     encoder: bow
-  Keypoints: {}
+  Keypoints: {codebook: {keep: 20, quantile: 0.9}}  # as loose as in chapter 5
   A: {regions: {name: blocks, evidence: singles, keypoints: *keypoints, frequent: *frequent}}
   B: {regions: {name: box, evidence: singles, keypoints: *keypoints, frequent: *frequent}}
   C: {regions: {name: blocks, evidence: pairs, keypoints: *keypoints, frequent: *frequent, pairs: 50}}
