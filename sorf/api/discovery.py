@@ -13,7 +13,7 @@ from sorf.data.listing import Entry, Listing
 from sorf.experiment.config import Experiment, build_experiment
 from sorf.experiment.documents import SHIPPED, read_config
 from sorf.experiment.index import Index, build_index
-from sorf.experiment.survey import check_readable, survey
+from sorf.experiment.survey import check_readable, survey, warn_of_skipped
 from sorf.reporting.gallery import gallery_page
 
 _SETTABLE = "features", "codebook", "recognizer", "dataset.skip_unreadable"
@@ -66,7 +66,5 @@ def _images(folder: Path, skip_unreadable: bool, jobs: int) -> Sequence[Image]:
     if not entries:
         raise SorfError(f"there are no images in {folder} or below it; give a folder of photographs")
     dataset = survey([Listing(root.name, entries)], skip_unreadable, None, jobs)[0]
-    for note in dataset.notes:
-        if note.startswith("Skipped"):  # the others are about splits and labels
-            log.warning(note)
+    warn_of_skipped(dataset)
     return dataset.images

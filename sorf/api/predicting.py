@@ -7,14 +7,14 @@ import numpy as np
 
 from sorf.classifiers.base import softmax
 from sorf.core.arrays import Array
-from sorf.core.errors import SorfError, log
+from sorf.core.errors import SorfError
 from sorf.core.parallel import all_cores, chunks, one_thread_each
 from sorf.data.folders import image_files
 from sorf.data.images import Image, UnreadableImagesError
 from sorf.data.listing import Entry, Listing
 from sorf.data.manifest import list_manifest
 from sorf.experiment.model import Model, score
-from sorf.experiment.survey import survey
+from sorf.experiment.survey import survey, warn_of_skipped
 
 _IMAGES_AT_ONCE = 128  # so that answers start at once, and memory stays flat
 
@@ -36,9 +36,7 @@ def predict_paths(
         dataset = survey([Listing("images", entries)], skip_unreadable, None, _jobs_for(len(entries), jobs))[0]
     except UnreadableImagesError as error:
         raise UnreadableImagesError(error.reasons, "Mend or remove them, or pass --skip-unreadable") from error
-    for note in dataset.notes:
-        if note.startswith("Skipped"):
-            log.warning(note)
+    warn_of_skipped(dataset)
     rows = (row for chunk in probabilities(model, dataset.images, jobs) for row in chunk)
     return (
         (name, model.classes[label], float(row[label]), rank)

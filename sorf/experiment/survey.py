@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sorf.core.arrays import Array
+from sorf.core.errors import log
 from sorf.core.keys import key_of
 from sorf.core.parallel import thread_map
 from sorf.data.dataset import Dataset
@@ -11,6 +12,7 @@ from sorf.data.images import Image, UnreadableImagesError
 from sorf.data.listing import Listing
 from sorf.experiment.cache import Cache
 
+_SKIPPED = "Skipped"
 SKIP_REMEDY = "Mend or remove them, or leave them out with --set dataset.skip_unreadable=true"
 
 
@@ -33,6 +35,13 @@ def check_readable(images: Sequence[Image], jobs: int, remedy: str = SKIP_REMEDY
     outcomes = zip(images, thread_map(lambda image: _decoded(image, 64), images, jobs), strict=True)
     if reasons := {str(image.source): reason for image, (_, reason) in outcomes if reason}:
         raise UnreadableImagesError(reasons, remedy)
+
+
+def warn_of_skipped(dataset: Dataset) -> None:
+    """For commands that use no labels or splits, which the other notes are about."""
+    for note in dataset.notes:
+        if note.startswith(_SKIPPED):
+            log.warning(note)
 
 
 def _open(source: str | Array) -> Image | str:
@@ -67,7 +76,7 @@ def _identify(listing: Listing, found: list[Image | str], skip: bool, cache: Cac
     if faults and not skip:
         raise UnreadableImagesError({str(entry.source): reason for entry, reason in faults}, SKIP_REMEDY)
     kept = [index for index, (picture, _) in enumerate(decoded) if picture]
-    notes = tuple(f"Skipped {entry.name}: {reason}." for entry, reason in faults)
+    notes = tuple(f"{_SKIPPED} {entry.name}: {reason}." for entry, reason in faults)
     listing = replace(listing, entries=[listing.entries[index] for index in kept], notes=listing.notes + notes)
     readable = [image for index in kept if isinstance(image := found[index], Image)]
     return Dataset.of(listing, readable, [decoded[index][0] for index in kept])
