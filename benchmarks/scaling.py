@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from measuring import CALTECH, DATA, SORF, empty_cache, measure, record
 
-from sorf.data.folders import image_files
+from sorf.data.walking import image_files
 
 DESCRIBE_ONLY = """
 import sys, sorf.cli, sorf.api.searching

@@ -16,6 +16,7 @@ from sorf.codebooks.distances import count_leaders, nearest_in_lists
 from sorf.codebooks.frequent_keypoints import FrequentKeypoints
 from sorf.codebooks.gmm import Gmm
 from sorf.codebooks.kmeans import KMeans, kmeans
+from sorf.codebooks.moments import fit_gaussians
 from sorf.codebooks.orientations import Orientations
 from sorf.codebooks.pca import Pca
 from sorf.core.byte_products import nearest, products
@@ -202,3 +203,9 @@ def test_each_class_keeps_the_keypoint_that_its_images_share():
     lists = FrequentKeypoints(keep=1, quantile=0.3).fit(training_of(features, labels), np.random.default_rng(0))
     np.testing.assert_array_equal(lists.prototypes, shared)
     assert lists.words(features).ids[[30, -1]].tolist() == [[0, -1], [-1, 1]]
+
+
+def test_the_variance_of_two_million_points_in_one_word():
+    points = np.random.default_rng(0).normal(230, 8, (2_000_000, 1)).clip(0, 255).astype(np.uint8)
+    mixture = fit_gaussians(points, np.zeros((len(points), 1), np.int32), None, 1)
+    assert (mixture.means.item(), mixture.variances.item()) == pytest.approx((points.mean(), points.var()), rel=1e-5)

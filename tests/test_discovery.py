@@ -76,10 +76,12 @@ def test_adding_describes_only_new_images_and_equals_indexing_all_at_once(monkey
     discover("photos/old")
     shutil.rmtree("photos/old")
     described, describe = [], ColourTexture.describe
-    monkeypatch.setattr(ColourTexture, "describe", lambda self, image: described.append(1) or describe(self, image))
+    monkeypatch.setattr(
+        ColourTexture, "describe", lambda self, image: described.append(image.shape) or describe(self, image)
+    )
     discover("photos/new")
     sorf_cli("discover", "photos/new", "-o", "index")  # with the index's own settings
-    assert len(described) == 6
+    assert described.count(view("ball", 0).shape) == 6  # the others are the witness's picture
     added, whole = Index.load(Path("index")), Index.load(Path("whole"))
     assert added.paths == whole.paths
     np.testing.assert_array_equal(added.percepts.weights.dense(), whole.percepts.weights.dense())
@@ -127,7 +129,7 @@ def test_unreadable_files_are_all_named_or_skipped(discover, search):
     error = discover("photos", fails=True)
     assert all(text in error for text in ("empty.jpg", "phone.heic", "--set dataset.skip_unreadable=true"))
     messages = discover("photos", "--set", "dataset.skip_unreadable=true")
-    assert "Skipped phone.heic" in messages
+    assert "phone.heic: an empty file" in messages
     assert "Blank or too small" in messages
     assert search(np.zeros((50, 50, 3), np.uint8)) == []
 
@@ -151,7 +153,8 @@ def test_a_few_views_are_enough(count, views, discover, search):
     [
         ("discover empty -o new", "no images in empty"),
         ("discover blank -o new", "blank or too small"),
-        ("discover photos -o photos/sign0.png", "add --fresh"),
+        ("discover photos -o photos/sign0.png --fresh", "is no sorf index"),
+        ("discover photos -o cut", "add --fresh"),
         ("discover photos -o index --set features.step=3", "described with other features"),
         ("discover photos -o new --set recognizer=tfidf", "the recognizer 'spatial'"),
         ("discover photos -o new --set recognizer.veiws=3", "did you mean 'views'"),
@@ -159,7 +162,7 @@ def test_a_few_views_are_enough(count, views, discover, search):
         ("search photos/sign0.png index", "not a sorf index"),
         ("search index index", "cannot read 1 image"),
         ("search cut photos/sign0.png", "truncated or damaged"),
-        ("search index photos/sign0.png -o index", "would overwrite"),
+        ("search index photos/sign0.png -o index", "is no page of sorf's"),
     ],
 )
 def test_mistakes_get_one_message_and_harm_no_file(arguments, message, sorf_cli):

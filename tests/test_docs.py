@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from helpers import ROOT, run_sorf
+from helpers import ROOT, run_sorf, word_grid
+from sorf.core.stage import STAGES
 
 
 def examples(page, language):
@@ -56,7 +57,14 @@ def test_the_new_encoder_works_as_a_plugin_and_an_edit_to_it_is_noticed():
         return float(re.search(r"^Bands[ *]+([\d.]+)", done.stdout, re.MULTILINE)[1])
 
     assert accuracy(source, "first") > 80
-    assert accuracy(source.replace("words.ids[:, 0]", "0"), "second") < 20
+    assert accuracy(source.replace("words.ids.T", "0 * words.ids.T"), "second") < 20
+
+
+def test_the_new_encoder_counts_no_missing_word(monkeypatch):
+    monkeypatch.setitem(STAGES, "encoder", dict(STAGES["encoder"]))
+    plugin = {"__name__": "bands"}
+    exec(examples("docs/contributing.md", "python")[0], plugin)
+    assert plugin["Bands"](count=1).encode(word_grid([[0, -1], [-1, 1]], 3)).dense().tolist() == [[0.25, 0.25, 0]]
 
 
 def test_the_generated_tables_agree_with_the_results_and_the_stages():

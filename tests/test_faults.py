@@ -38,7 +38,12 @@ def undisturbed(sorf_cli, monkeypatch):
 def start(*options):
     command = [*SORF, "run", "long.yaml", "--jobs", "2", *options]
     return subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, start_new_session=True
+        command,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a script's background job ignores it
     )
 
 
@@ -185,3 +190,35 @@ def test_dask_gives_the_same_scores_also_when_a_worker_is_killed(undisturbed, tm
 
 def has_run_sorf(worker):
     return any("_libsvm" in mapped.path for mapped in psutil.Process(worker.pid).memory_maps())
+
+
+def test_it_runs_with_few_open_files(sorf_cli):
+    """These features take a file of the cache for each image."""
+    images = write_classes("images", count=30, side=128)
+    features = {"name": "dense_sift", "step": 2, "max_side": 2048}
+    config = write_config(images, features=features, splits={"name": "holdout", "train": 20, "repeats": 1})
+    sorf_cli("run", config, "--out", "free", "--set", "codebook.size=5")
+    limited = run_sorf("run", config, "-j", 4, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (40, 40)))
+    assert "dense_sift" not in limited.stderr
+    assert len(stored_scores("results/small")) == 2
+
+
+@pytest.mark.parametrize(
+    ("own_groups", "file"), [("0::/job/step", "job/memory.max"), ("4:memory:/job", "memory/memory.limit_in_bytes")]
+)
+def test_a_containers_memory_limit_is_met_before_the_work(images, sorf_cli, monkeypatch, own_groups, file):
+    Path("groups", file).parent.mkdir(parents=True)
+    Path("groups", file).write_text("300000000\n")
+    Path("own").write_text(own_groups)
+    monkeypatch.setattr("sorf.core.memory._GROUPS", Path("groups"))
+    monkeypatch.setattr("sorf.core.memory._OWN_GROUPS", Path("own"))
+    assert "this process may have 0.3 GB" in sorf_cli("run", write_config(images), fails=True).stderr
+    assert not list(Path("cache").glob("*/features"))
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="other systems do not enforce it")
+def test_ulimit_counts_as_the_memory():
+    code = "import resource, psutil; from sorf.core.memory import free_memory\n"
+    code += "resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 10**8, -1))\n"
+    code += "print(free_memory())"
+    assert int(subprocess.check_output([sys.executable, "-c", code])) == pytest.approx(10**8, rel=0.1)

@@ -83,7 +83,7 @@ def test_deep_pgm(white):
 
 
 def test_floats_in_any_units_are_stretched_and_nan_is_black():
-    values = np.array([[-300, 0, 300, np.nan]], np.float32)
+    values = np.array([[-320, 0, 320, np.nan]], np.float32)
     cv2.imwrite("float.tif", values)
     assert read("float.tif", colour=False).tolist() == [[0, 128, 255, 0]]
 

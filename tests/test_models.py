@@ -4,6 +4,8 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+import PIL.Image
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -37,8 +39,9 @@ def test_a_folder_needs_no_config_and_its_saved_one_gives_the_same(sorf_cli):
     ("sizes", "sides", "expected"),
     [
         ([11] * 35, None, {"name": "cross_validation", "folds": 5, "repeats": 3}),
-        ([3, 50], None, {"name": "cross_validation", "folds": 3, "repeats": 3}),
-        ([31] + [90] * 100, None, {"name": "holdout", "train": 20, "test": 200, "repeats": 3}),
+        ([3, 50], None, {"name": "cross_validation", "folds": 5, "repeats": 3, "small_classes": "true"}),
+        ([31] + [90] * 100, None, {"name": "holdout", "train": 0.7, "test": 500, "repeats": 3}),
+        ([20_000, 900], None, {"name": "holdout", "train": 0.7, "test": 500, "repeats": 3, "most_trained": 9370}),
         ([2, 2], ["train", "test"] * 2, {"name": "fixed", "repeats": 1}),
     ],
 )
@@ -109,7 +112,7 @@ def test_predict_names_bad_files_before_any_output(model, sorf_cli):
         (lambda data: data[:-1], "truncated or damaged"),
         (lambda data: data[:100], "truncated or damaged"),
         (lambda data: data[:-200] + b"x" + data[-199:], "truncated or damaged"),
-        (lambda data: data.replace(b"SORF model 1 ", b"SORF model 2 "), "format 2, newer than this sorf's 1"),
+        (lambda data: data.replace(b"SORF model 2 ", b"SORF model 3 "), "format 3, newer than this sorf's 2"),
         (lambda data: b"", "not a sorf model"),
         (lambda data: b"\x80\x04cos\nmkdir\n(Vran\ntR.", "not a sorf model"),
     ],
@@ -163,3 +166,21 @@ def test_the_classifier_works_in_scikit_learns_tools():
     assert search.best_params_["codebook__size"] == 10
     assert search.predict(arrays[:3]).tolist() == [10, 20, 30]
     assert clone(bow).get_params() == bow.get_params()
+
+
+def test_the_classifier_takes_pillow_images_data_frames_and_numpy_seeds(images):
+    paths = sorted(images.rglob("*.png"))
+    labels, bow = [path.parent.name for path in paths], sorf.ImageClassifier("BOW", features={"max_side": 48})
+    expected = clone(bow).set_params(random_state=3).fit(paths, labels).predict_proba(paths)
+    bow.set_params(random_state=np.int64(3), codebook__size=np.int64(200)).fit(pd.DataFrame({"path": paths}), labels)
+    shuffled = np.random.default_rng(0).permutation(256).astype(np.uint8)
+    palettes = [PIL.Image.fromarray(shuffled[np.asarray(PIL.Image.open(path))]).convert("P") for path in paths]
+    for picture in palettes:
+        picture.putpalette(np.argsort(shuffled).repeat(3).tolist())
+    np.testing.assert_array_equal(bow.predict_proba(palettes), expected)
+    assert (bow.predict([]).shape, bow.predict_proba([]).shape) == ((0,), (0, 3))
+    for single in (np.zeros((48, 48, 3), np.uint8), np.zeros((48, 48)), str(paths[0]), palettes[0]):
+        with pytest.raises(sorf.SorfError, match="put a single one in a list"):
+            bow.predict(single)
+    with pytest.raises(sorf.SorfError, match="no images"):
+        bow.fit([], [])

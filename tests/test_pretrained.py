@@ -1,7 +1,8 @@
+import numpy as np
 import pytest
 
 import sorf
-from helpers import write_config
+from helpers import stripes, write_config
 from sorf.features import pretrained
 
 
@@ -31,3 +32,40 @@ def test_a_network_in_a_local_folder_and_a_change_to_its_weights(images, tmp_pat
         margins.append(sorf.predictions(f"results{seed}").margin.tolist())
     assert len(set(margins[0])) > 10
     assert margins[0] != margins[1]
+
+
+def saved(network, folder):
+    network.save_pretrained(folder)
+    (folder / "preprocessor_config.json").write_text('{"image_mean": 0.5, "image_std": 0.2}')
+    return str(folder)
+
+
+TINY = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 8}
+PICTURES = [np.dstack([stripes(label, 0)] * 3) for label in range(3)]
+
+
+@pytest.mark.parametrize("kind", ["no pooler", "clip", "bfloat16", "resnet"])
+def test_common_networks_give_the_same_vectors_each_time_they_are_loaded(kind, tmp_path):
+    transformers = pytest.importorskip("transformers", reason="needs the pretrained extra")
+    vision = {**TINY, "image_size": 32, "patch_size": 8}
+    network = {
+        "no pooler": lambda: transformers.ViTForImageClassification(transformers.ViTConfig(**vision)),
+        "clip": lambda: transformers.CLIPModel(transformers.CLIPConfig(text_config=TINY, vision_config=vision)),
+        "bfloat16": lambda: transformers.Dinov2Model(transformers.Dinov2Config(**vision)).bfloat16(),
+        "resnet": lambda: transformers.ResNetModel(transformers.ResNetConfig(hidden_sizes=[16], depths=[1])),
+    }[kind]()
+    stage = pretrained.Pretrained(model=saved(network, tmp_path / "network"), side=32)
+    first = stage.describe_all(PICTURES).descriptors
+    pretrained._load.cache_clear()
+    np.testing.assert_array_equal(stage.describe_all(PICTURES).descriptors, first)
+    assert (first.shape, len(np.unique(first, axis=0))) == ((3, 16), 3)
+
+
+def test_a_wrong_side_and_missing_weights_are_refused(tmp_path):
+    transformers = pytest.importorskip("transformers", reason="needs the pretrained extra")
+    folder = saved(transformers.ViTModel(transformers.ViTConfig(**TINY, image_size=32)), tmp_path / "network")
+    with pytest.raises(sorf.SorfError, match="cannot describe images of 48 pixels"):
+        pretrained.Pretrained(model=folder, side=48).describe_all(PICTURES)
+    transformers.ViTConfig(**{**TINY, "num_hidden_layers": 2}, image_size=32).save_pretrained(folder)
+    with pytest.raises(sorf.SorfError, match=r"lacks \d+ weights"):
+        pretrained.Pretrained(model=folder, side=32).describe_all(PICTURES)

@@ -242,7 +242,10 @@ def test_too_large_a_training_set_is_refused_before_any_work(sorf_cli, calls):
     for number in range(3200):
         save(f"many/{number % 2}/{number}.bmp", np.array([[number % 256, number // 256]], np.uint8))
     config = write_config(
-        "many", splits={"name": "holdout", "train": 1599, "repeats": 1}, augment={"name": "flips", "rotate": "quarter"}
+        "many",
+        dataset={"name": "folder", "path": "many", "near_copies": False},
+        splits={"name": "holdout", "train": 1599, "repeats": 1},
+        augment={"name": "flips", "rotate": "quarter"},
     )
     assert "25,584 training images is past the limit of 25,000" in sorf_cli("run", config, fails=True).stderr
     assert not calls

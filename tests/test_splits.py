@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 from helpers import dataset_of
 from sorf.core.errors import SorfError
-from sorf.data.splits import CrossValidation, Fixed, Holdout
+from sorf.data.splits import CrossValidation, Fixed, Holdout, Splitter
+from sorf.experiment.own_images import choose_splits
 
 class_sizes = st.lists(st.integers(8, 30), min_size=2, max_size=5)
 seeds = st.integers(0, 1000)
@@ -80,3 +81,28 @@ def test_a_fixed_split_does_not_test_copies_of_training_images():
     (split,) = Fixed().split(dataset, 0)
     assert (split.train.tolist(), split.test.tolist()) == ([0, 1], [3])
     assert "Not tested" in Fixed().describe(dataset)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "groups"),
+    [([6000, 6000, 2], 0), ([6000, 6000, 1], 0), ([1501, 1501], 60), ([40, 40, 1], 0), ([90, 90], 6)],
+)
+def test_the_chosen_protocol_trains_on_most_images_and_names_what_it_cannot_test(sizes, groups):
+    labels = labels_of(sizes)
+    dataset = dataset_of(labels, groups and [at % groups for at in range(len(labels))])
+    splitter = Splitter.model_validate(choose_splits(dataset))
+    splits = splitter.split(dataset, 0)
+    for split in splits:
+        assert len(split.train) > 0.6 * len(labels)
+        assert set(dataset.labels[split.train]) == set(labels)
+        assert not set(dataset.groups[split.train]) & set(dataset.groups[split.test])
+    tested = {label for split in splits for label in dataset.labels[split.test]}
+    assert tested == {label for label, size in enumerate(sizes) if size > 1}
+    assert ("not tested, as each has only 1 distinct image or group: 2" in splitter.describe(dataset)) == (1 in sizes)
+
+
+def test_a_class_of_one_site_does_not_keep_that_site_from_being_tested():
+    dataset = dataset_of("ababab" + "cc", groups=[1, 1, 2, 2, 3, 3, 1, 1])
+    splits = CrossValidation(folds=3, repeats=1, small_classes=True).split(dataset, 0)
+    assert sorted(split.test.tolist() for split in splits) == [[0, 1], [2, 3], [4, 5]]
+    assert all((6 in split.train) != (0 in split.test) for split in splits)

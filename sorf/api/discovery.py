@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from sorf.api.running import check_writable
 from sorf.core.errors import SorfError, log
 from sorf.core.files import write_text
+from sorf.core.outputs import check_archive, check_page
 from sorf.core.parallel import cores, one_thread_each
-from sorf.data.folders import image_files
 from sorf.data.images import Image, UnreadableImagesError
-from sorf.data.listing import Entry, Listing
+from sorf.data.walking import image_files
 from sorf.experiment.config import Experiment, build_experiment
 from sorf.experiment.documents import SHIPPED, read_config
 from sorf.experiment.index import Index, build_index
-from sorf.experiment.survey import check_readable, survey, warn_of_skipped
+from sorf.experiment.survey import check_readable, survey_images
 from sorf.reporting.gallery import gallery_page
 
 _SETTABLE = "features", "codebook", "recognizer", "dataset.skip_unreadable"
@@ -21,10 +20,11 @@ _SETTABLE = "features", "codebook", "recognizer", "dataset.skip_unreadable"
 
 def discover(folder: Path, out: Path, overrides: Sequence[str], jobs: int | None, fresh: bool) -> Index:
     """Write an index, and its gallery beside it. An index that is already at `out` is extended, unless `fresh`."""
-    check_writable(out.parent)
-    jobs = cores(jobs)
-    earlier = None if fresh or not out.exists() else _index_to_extend(out)
-    config, gallery = _config(folder, earlier, overrides), out.with_name(f"{out.name}.html")
+    jobs, gallery = cores(jobs), out.with_name(f"{out.name}.html")
+    check_archive(out, "index")
+    check_page(gallery)
+    earlier = None if fresh or not out.exists() or not out.stat().st_size else _index_to_extend(out)
+    config = _config(folder, earlier, overrides)
     with one_thread_each():
         images = _images(folder, config.heading.dataset.skip_unreadable, jobs)
         try:
@@ -63,9 +63,7 @@ def _config(folder: Path, earlier: Index | None, overrides: Sequence[str]) -> Ex
 
 def _images(folder: Path, skip_unreadable: bool, jobs: int) -> Sequence[Image]:
     root = folder.resolve()
-    entries = [Entry(name, str(root / name), "") for name in image_files(root)]
-    if not entries:
+    files = [str(root / name) for name in image_files(root)]
+    if not files:
         raise SorfError(f"there are no images in {folder} or below it; give a folder of photographs")
-    dataset = survey([Listing(root.name, entries)], skip_unreadable, None, jobs)[0]
-    warn_of_skipped(dataset)
-    return dataset.images
+    return survey_images(files, skip_unreadable, jobs)

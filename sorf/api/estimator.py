@@ -1,29 +1,35 @@
 """sorf's methods as a scikit-learn classifier."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
 import numpy as np
+import pandas as pd
+import PIL.Image
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, check_random_state, column_or_1d
 
 from sorf.api.predicting import probabilities
 from sorf.api.training import fit_model, read_method
 from sorf.core.arrays import Array
+from sorf.core.errors import SorfError
 from sorf.core.parallel import cores
-from sorf.data.images import Image
+from sorf.data.decode import from_pillow
+from sorf.data.levels import as_bytes
 from sorf.data.listing import Entry, Listing
+from sorf.data.metadata import orientation
 from sorf.experiment.cache import user_cache
 from sorf.experiment.config import build_method
 from sorf.experiment.documents import merged, nested
 from sorf.experiment.model import Model
-from sorf.experiment.survey import survey
+from sorf.experiment.survey import survey, survey_images
 from sorf.experiment.trainer import LabelledSet
 
-Images: TypeAlias = Iterable[str | Path | Array]
+Images: TypeAlias = Iterable[str | Path | Array | PIL.Image.Image]
 StageSettings: TypeAlias = str | dict[str, Any] | None
 
 _STAGES = "augment", "features", "projection", "codebook", "encoder", "classifier"
@@ -76,6 +82,8 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """`groups` keeps related images together in the cross-validation that chooses C and calibrates."""
         sources, targets = _sources(X), column_or_1d(y, warn=True)
         check_consistent_length(sources, targets, groups)
+        if not sources:
+            raise SorfError("X holds no images; give some of at least 2 classes")
         check_classification_targets(targets)
         changes = {stage: getattr(self, stage) for stage in _STAGES if getattr(self, stage) is not None}
         method = build_method(merged(read_method(self.config, self.method), changes))
@@ -84,15 +92,18 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         specimens = [""] * len(sources) if groups is None else map(str, np.asarray(groups))
         entries = [Entry("", source, "", group) for source, group in zip(sources, specimens, strict=True)]
         cache, jobs = user_cache() if self.cache else None, self._jobs()
-        dataset = survey([Listing("X", entries)], False, cache, jobs)[0]
-        training = LabelledSet(dataset.images, labels, dataset.groups, tuple(map(str, classes)))
-        self.model_ = fit_model(method, training, self.random_state, cache, jobs)
+        dataset = survey([Listing("X", entries)], False, cache, jobs, near_copies=True)[0]
+        training = replace(
+            LabelledSet.of(dataset, np.arange(len(labels))), labels=labels, classes=tuple(map(str, classes))
+        )
+        self.model_ = fit_model(method, training, _seed(self.random_state), cache, jobs)
         self.classes_ = classes
         return self
 
     def predict_proba(self, X: Images) -> Array:  # noqa: N803
         check_is_fitted(self)
-        chunks = probabilities(self.model_, [Image.of(source) for source in _sources(X)], self._jobs())
+        images = survey_images(_sources(X), False, self._jobs(), remedy="")
+        chunks = probabilities(self.model_, self.model_.exposure.apply(images), self._jobs())
         return np.concatenate([np.empty((0, len(self.classes_))), *chunks])
 
     def predict(self, X: Images) -> Array:  # noqa: N803
@@ -117,4 +128,32 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def _sources(images: Images) -> Sequence[str | Array]:
-    return [str(image) if isinstance(image, str | Path) else np.asarray(image) for image in images]
+    if getattr(images, "ndim", 0) == 2 and images.shape[1] == 1:  # type: ignore[attr-defined]
+        images = np.asarray(images)[:, 0]  # a column of a data frame
+    is_one_picture = isinstance(images, np.ndarray) and images.dtype != object and _is_one_picture(images.shape)
+    if is_one_picture or isinstance(images, str | Path | PIL.Image.Image | pd.DataFrame):
+        raise SorfError(
+            "X must hold several images, each a path, a Pillow image or an array of (height, width) or "
+            "(height, width, channels); put a single one in a list, and give a data frame's one column of paths"
+        )
+    return [_source(image) for image in images]
+
+
+def _is_one_picture(shape: tuple[int, ...]) -> bool:
+    """Grey images that are only 1, 3 or 4 pixels wide are far rarer than one picture with that many channels."""
+    return len(shape) == 2 or (len(shape) == 3 and shape[2] in (1, 3, 4))
+
+
+def _source(image: object) -> str | Array:
+    if isinstance(image, PIL.Image.Image):
+        decoded = from_pillow(image).upright(orientation(image.info.get("exif", b"")))
+        return decoded.values if decoded.alpha is None else as_bytes(decoded, None)
+    return str(image) if isinstance(image, str | Path) else np.asarray(image)
+
+
+def _seed(random_state: object) -> int:
+    if random_state is None or isinstance(random_state, np.random.RandomState):
+        return int(check_random_state(random_state).randint(2**31 - 1))
+    if not isinstance(random_state, int | np.integer):
+        raise SorfError(f"random_state must be a whole number, not {random_state!r}")
+    return int(random_state)

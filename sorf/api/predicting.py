@@ -9,12 +9,11 @@ from sorf.classifiers.base import softmax
 from sorf.core.arrays import Array
 from sorf.core.errors import SorfError
 from sorf.core.parallel import cores, one_thread_each
-from sorf.data.folders import image_files
-from sorf.data.images import Image, UnreadableImagesError
-from sorf.data.listing import Entry, Listing
+from sorf.data.images import Image
 from sorf.data.manifest import list_manifest
+from sorf.data.walking import image_files
 from sorf.experiment.model import Model, score
-from sorf.experiment.survey import survey, warn_of_skipped
+from sorf.experiment.survey import survey_images
 
 _IMAGES_AT_ONCE = 128  # so that answers start at once, and memory stays flat
 
@@ -30,21 +29,19 @@ def predict_paths(
     model_file: Path, paths: Sequence[Path], top: int, skip_unreadable: bool, jobs: int | None
 ) -> Iterator[tuple[str, str, float, int]]:
     """The path, label, probability and rank of each image's `top` likeliest classes. Bad files are refused first."""
-    model, entries = Model.load(model_file), [entry for path in paths for entry in _entries(path)]
-    try:
-        dataset = survey([Listing("images", entries)], skip_unreadable, None, _jobs_for(len(entries), jobs))[0]
-    except UnreadableImagesError as error:
-        raise UnreadableImagesError(error.reasons, "Mend or remove them, or pass --skip-unreadable") from error
-    warn_of_skipped(dataset)
-    rows = (row for chunk in probabilities(model, dataset.images, jobs) for row in chunk)
+    with one_thread_each():
+        model, files = Model.load(model_file), [file for path in paths for file in _files(path)]
+    remedy = "Mend or remove them, or pass --skip-unreadable"
+    images = survey_images(files, skip_unreadable, _jobs_for(len(files), jobs), remedy)
+    rows = (row for chunk in probabilities(model, model.exposure.apply(images), jobs) for row in chunk)
     return (
-        (name, model.classes[label], float(row[label]), rank)
-        for name, row in zip(dataset.names, rows, strict=True)
+        (str(image), model.classes[label], float(row[label]), rank)
+        for image, row in zip(images, rows, strict=True)
         for rank, label in enumerate(np.argsort(-row, kind="stable")[:top], 1)
     )
 
 
-def _entries(path: Path) -> list[Entry]:
+def _files(path: Path) -> list[str]:
     if path.is_dir():
         files = [str(path / name) for name in image_files(path)]
     elif path.suffix.lower() in (".csv", ".tsv"):
@@ -53,7 +50,7 @@ def _entries(path: Path) -> list[Entry]:
         files = [str(path)]
     if not files:
         raise SorfError(f"there are no images in {path}")
-    return [Entry(file, file, "") for file in files]
+    return files
 
 
 def _jobs_for(images: int, jobs: int | None) -> int:

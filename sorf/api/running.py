@@ -1,11 +1,11 @@
 """Running experiments, from the names that a user gives to stored results."""
 
-import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from sorf.core.errors import SorfError, log
+from sorf.core.errors import log
 from sorf.core.files import write_text
+from sorf.core.outputs import check_folder
 from sorf.core.parallel import cores
 from sorf.experiment.cache import Cache, user_cache
 from sorf.experiment.config import load_experiment
@@ -15,7 +15,7 @@ from sorf.experiment.own_images import own_plan, save_config
 from sorf.experiment.plan import Plan, make_plan
 from sorf.experiment.receipts import Receipt
 from sorf.experiment.recording import results_of, store
-from sorf.experiment.results import TABLE, Results
+from sorf.experiment.results import TABLE, Results, check_results_folder
 from sorf.experiment.runner import carry_out
 from sorf.experiment.survey import load_datasets
 from sorf.experiment.workers import start_workers
@@ -36,9 +36,12 @@ def run_experiments(
 ) -> list[Results]:
     cache, jobs, finished = user_cache(), cores(jobs), []
     if out:
-        check_writable(out)
+        check_folder(out)
     with start_workers(jobs, scheduler) as workers:
         plans = _plans(configs, overrides, cache, jobs)
+        for plan in plans:
+            if out:
+                check_results_folder(out / plan.experiment.name)
         if receipt:
             receipt.watch(set().union(*(plan.inputs() for plan in plans)))
         for config, plan in zip(configs, plans, strict=True):
@@ -62,13 +65,6 @@ def run_experiments(
 def describe_work(configs: Sequence[str], overrides: Sequence[str], jobs: int | None) -> list[Table]:
     cache = user_cache()
     return [_work_table(plan, cache) for plan in _plans(configs, overrides, cache, cores(jobs))]
-
-
-def check_writable(folder: Path) -> None:
-    """Before the long work, not after it."""
-    existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
-    if not existing.is_dir() or not os.access(existing, os.W_OK):
-        raise SorfError(f"cannot write to {folder}; choose another place for the output")
 
 
 def _plans(configs: Sequence[str], overrides: Sequence[str], cache: Cache, jobs: int) -> list[Plan]:

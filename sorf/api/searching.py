@@ -7,12 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from sorf.core.errors import SorfError, log
+from sorf.core.errors import log
 from sorf.core.files import write_text
+from sorf.core.outputs import check_page
 from sorf.core.text import to_cell
-from sorf.data.decode import MAX_PIXELS
+from sorf.data.decoded import MAX_PIXELS
 from sorf.data.images import Image
 from sorf.experiment.index import Index
+from sorf.experiment.survey import survey_images
 from sorf.percepts.sightings import Sighting
 
 _COLUMNS = "percept", "score", "x", "y", "width", "height", "rank", "match", "match_score"
@@ -20,9 +22,9 @@ _COLUMNS = "percept", "score", "x", "y", "width", "height", "rank", "match", "ma
 
 def search(index_path: Path, path: Path, least_score: float, percepts: int, matches: int, page: Path | None) -> str:
     """CSV, with one line for each match of each percept that is found."""
-    if page and page.resolve() in (index_path.resolve(), path.resolve()):
-        raise SorfError(f"the page would overwrite {page}; give it a name of its own, such as found.html")
-    index, image = Index.load(index_path), Image.of(path)
+    if page:
+        check_page(page)
+    index, (image,) = Index.load(index_path), survey_images([str(path)], False, 1, remedy="")
     found = index.search(image, least_score, percepts)
     if not found:
         log.warning(f"No percept of {index_path} scores {least_score:g} or more (--min-score) in {path}.")

@@ -7,11 +7,11 @@ import numpy as np
 import PIL.Image
 from matplotlib.figure import Figure
 
-from sorf.api.running import check_writable
 from sorf.api.training import load_dataset, on_own_images
 from sorf.core.arrays import Array
 from sorf.core.errors import SorfError, log
 from sorf.core.keys import rng_for
+from sorf.core.outputs import check_picture
 from sorf.core.parallel import cores, one_thread_each
 from sorf.core.points import Words
 from sorf.data.dataset import Dataset
@@ -28,6 +28,7 @@ from sorf.features.dense import DenseStage
 from sorf.reporting import pictures
 from sorf.reporting.canvas import drawing, save_figure
 
+_PICTURES = "patches", "words", "grids", "keypoints", "patterns", "regions"
 _IMAGES = 100  # that each stage is fitted to
 _EXAMPLES, _MOST_WORDS = 15, 60
 _LAYOUTS = {
@@ -43,7 +44,8 @@ def show_folder(
     folder: Path, out: Path, image: Path | None, suffix: str, overrides: Sequence[str], jobs: int | None
 ) -> None:
     cache, jobs = user_cache(), cores(jobs)
-    check_writable(out)
+    for name in _PICTURES:
+        check_picture(out / f"{name}.{suffix}")
     experiment = on_own_images(read_config(SHIPPED / "parts" / "pictures.yaml"), folder, overrides)
     methods, seed = {cell.method_name: cell.method for cell in experiment.cells}, experiment.heading.seed
     dataset = load_dataset(experiment, cache, jobs)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from sorf.api.running import check_writable
 from sorf.core.errors import SorfError, log
+from sorf.core.outputs import check_archive
 from sorf.core.parallel import cores
 from sorf.data.dataset import Dataset
 from sorf.experiment.cache import Cache, user_cache
@@ -25,9 +25,7 @@ def train_folder(
     folder: Path, out: Path, config: str | None, method: str | None, overrides: Sequence[str], jobs: int | None
 ) -> None:
     cache, jobs = user_cache(), cores(jobs)
-    check_writable(out.parent)
-    if out.exists() and not _is_model(out):
-        raise SorfError(f"{out} exists and is no sorf model; choose another name, or remove it")
+    check_archive(out, "model")
     experiment = on_own_images(read_method(config, method), folder, overrides)
     cell = experiment.cells[0]
     dataset = load_dataset(experiment, cache, jobs)
@@ -36,11 +34,6 @@ def train_folder(
     log.info(f"Training '{cell.method_name}' on {len(training.images):,} images in {len(training.classes)} classes.")
     fit_model(cell.method, training, experiment.heading.seed, cache, jobs).save(out)
     log.info(f"The model is in {out}")
-
-
-def _is_model(path: Path) -> bool:
-    with path.open("rb") as file:
-        return b"SORF model ".startswith(file.read(11))
 
 
 def read_method(config: str | None, name: str | None) -> Document:

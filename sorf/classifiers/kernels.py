@@ -18,6 +18,7 @@ from sorf.classifiers.sparse_sums import HARMONIC, MINIMUM, PRODUCT, pair_sums
 from sorf.classifiers.sparse_support import Support, arrange
 from sorf.core.arrays import Array
 from sorf.core.byte_products import products
+from sorf.core.checks import conform, require
 from sorf.core.compiled import compiled
 from sorf.core.errors import SorfError
 from sorf.core.rows import ByteRows, Rows, SparseRows
@@ -36,6 +37,10 @@ class Kernel(Stored):
     low: Array  # what min-max scaling subtracts from each column
     scale: Array  # and then multiplies it by
     mean_distance: float = 1.0
+
+    def __post_init__(self) -> None:
+        for field in ("low", "scale"):
+            conform(self, field, np.float32, self.support.width if isinstance(self.support, SparseRows) else 0)
 
     @classmethod
     def fit(cls, name: KernelName, exponent: float, min_max: bool, rows: Rows) -> tuple[Self, Array]:
@@ -59,6 +64,8 @@ class Kernel(Stored):
         return kernel, kernel._finish(sums)
 
     def against(self, rows: Rows) -> Array:
+        alike = type(rows) is type(self.support) and rows.width == self.support.width
+        require(alike, f"encodings of {rows.width} dimensions meet training images of {self.support.width}")
         return self._finish(self._sums(rows, lower_only=False))
 
     @cached_property

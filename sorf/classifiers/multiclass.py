@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from sorf.core.arrays import Array, aligned_zeros, offsets_of
+from sorf.core.checks import are_offsets, conform, is_within, require
 from sorf.core.compiled import compiled, inlined
 from sorf.core.simd import WIDTH, Lanes, full, load, multiply_add, store, where_less
 from sorf.core.stored import Stored
@@ -30,6 +31,10 @@ class OneVsRest(Stored):
     coefficients: Array  # float32 (classes, the first rows of the support)
     intercepts: Array
 
+    def __post_init__(self) -> None:
+        conform(self, "coefficients", np.float32, None, None)
+        conform(self, "intercepts", np.float32, len(self.coefficients))
+
     @classmethod
     def fit(cls, gram: Array, labels: Array, c: float) -> Self:
         classes = int(labels.max()) + 1
@@ -42,6 +47,7 @@ class OneVsRest(Stored):
         return cls(coefficients, intercepts)
 
     def scores(self, gram: Array) -> Array:
+        require(self.coefficients.shape[1] <= len(gram), "OneVsRest has more coefficients than training images")
         return np.asarray((self.coefficients @ gram[: self.coefficients.shape[1]]).T + self.intercepts)
 
 
@@ -54,6 +60,14 @@ class OneVsOne(Stored):
     coefficients: Array  # float32 (classes − 1, support)
     intercepts: Array
 
+    def __post_init__(self) -> None:
+        conform(self, "support", np.int32, None)
+        conform(self, "starts", np.int64, None)
+        require(are_offsets(self.starts, len(self.support)), "OneVsOne.starts must rise from 0 to len(support)")
+        classes = len(self.starts) - 1
+        conform(self, "coefficients", np.float32, classes - 1, len(self.support))
+        conform(self, "intercepts", np.float32, classes * (classes - 1) // 2)
+
     @classmethod
     def fit(cls, gram: Array, labels: Array, c: float) -> Self:
         machine = _solve(gram, labels, c)
@@ -61,6 +75,7 @@ class OneVsOne(Stored):
         return cls(machine.support_, offsets_of(machine.n_support_), coefficients, intercepts)
 
     def scores(self, gram: Array) -> Array:
+        require(is_within(self.support, 0, len(gram)), "OneVsOne.support must be among the training images")
         votes = np.zeros((len(self.starts) - 1, gram.shape[1] + WIDTH), np.float32)
         panel = aligned_zeros((len(self.support), WIDTH), np.float32)
         _vote(gram, self.support, self.starts, self.coefficients, self.intercepts, panel, votes)

@@ -42,7 +42,6 @@ class Svm(Classifier):
     """A support vector machine on the weighted sum of the channels' kernels."""
 
     name = "svm"
-    version = 2
 
     kernel: KernelName = parameter("linear", "The kernel; intersection and chi2 are for histograms")
     exponent: float = parameter(2.0, "The polynomial kernel's exponent", gt=0, le=4)

@@ -12,6 +12,7 @@ import click
 
 from sorf import __version__
 from sorf.cli import experiments, models, percepts, pictures
+from sorf.cli.streams import Unbreakable
 from sorf.core.errors import SorfError, log
 
 
@@ -69,6 +70,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    sys.stderr = Unbreakable(sys.stderr)
     try:
         sorf()
     except SystemExit as stop:

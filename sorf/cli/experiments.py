@@ -1,10 +1,12 @@
 """The commands that run experiments and show their results."""
 
+import sys
 from pathlib import Path
 
 import click
 
 from sorf.cli import options
+from sorf.cli.streams import Unbreakable
 
 
 @click.command()
@@ -31,7 +33,7 @@ def run(
     from sorf.reporting.formats import Table, render
 
     def show(tables: list[Table]) -> None:
-        click.echo(render(tables, "text"))
+        print(render(tables, "text"), file=Unbreakable(sys.stdout), flush=True)
 
     # Nobody knows what a plugin reads.
     plugins = click.get_current_context().find_root().params["plugins"]

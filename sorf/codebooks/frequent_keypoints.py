@@ -15,6 +15,7 @@ import numpy as np
 from sorf.codebooks.base import Codebook
 from sorf.codebooks.distances import Distance, count_leaders, nearest_in_lists
 from sorf.core.arrays import Array, offsets_of
+from sorf.core.checks import are_offsets, conform, require, require_bytes
 from sorf.core.points import Features, Words
 from sorf.core.stage import parameter
 from sorf.core.stored import Stored
@@ -32,7 +33,13 @@ class KeypointLists(Stored):
     distance: Distance
     threshold: float
 
+    def __post_init__(self) -> None:
+        conform(self, "prototypes", np.uint8, None, None)
+        conform(self, "lists", np.int64, None)
+        require(are_offsets(self.lists, len(self.prototypes)), "KeypointLists.lists must rise to len(prototypes)")
+
     def words(self, features: Features) -> Words:
+        require_bytes(features.descriptors, self.prototypes.shape[1])
         found, distances = nearest_in_lists(features.descriptors, self.prototypes, self.lists, self.distance)
         ids = np.ascontiguousarray(np.where(distances <= self.threshold, found, np.int32(-1)))
         return Words(features, ids, len(self.prototypes))

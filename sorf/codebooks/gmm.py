@@ -9,6 +9,7 @@ from sorf.codebooks.kmeans import kmeans
 from sorf.codebooks.moments import fit_gaussians
 from sorf.core.arrays import Array
 from sorf.core.byte_products import nearest
+from sorf.core.checks import require, require_bytes
 from sorf.core.compiled import compiled
 from sorf.core.points import Features, Mixture, Words
 from sorf.core.stage import parameter
@@ -31,6 +32,8 @@ class Gaussians(Stored):
 
     def posteriors(self, points: Array) -> tuple[Array, Array]:
         """The likeliest Gaussians of each uint8 point, and their posteriors, which sum to 1."""
+        require_bytes(points, self.mixture.means.shape[1])
+        require(self.neighbours > 0, "Gaussians.neighbours must be at least 1")
         means, precisions = self.mixture.means - np.float32(128), 1 / self.mixture.variances
         coefficients = np.hstack([means * precisions, -precisions / 2]).T.copy()
         constants = np.log(self.mixture.priors) + (np.log(precisions) - means * means * precisions).sum(axis=1) / 2
@@ -49,7 +52,6 @@ class Gmm(Codebook):
     """A Gaussian mixture; each descriptor is shared among its likeliest Gaussians."""
 
     name = "gmm"
-    version = 2
 
     size: int = parameter(256, "The number of Gaussians", ge=1, le=4096)
     sample: int = parameter(100_000, "How many training descriptors are modelled", ge=1, le=10_000_000)

@@ -13,6 +13,7 @@ from sorf.codebooks.base import Codebook
 from sorf.codebooks.moments import fit_gaussians
 from sorf.core.arrays import Array
 from sorf.core.byte_products import nearest
+from sorf.core.checks import conform
 from sorf.core.compiled import compiled
 from sorf.core.points import Features, Mixture, Words
 from sorf.core.stage import parameter
@@ -29,6 +30,9 @@ class Centres(Stored):
     centres: Array  # uint8 (words, length)
     mixture: Mixture
 
+    def __post_init__(self) -> None:
+        conform(self, "centres", np.uint8, *self.mixture.means.shape)
+
     def words(self, features: Features) -> Words:
         ids = nearest(features.descriptors, self.centres)[:, None]
         return Words(features, ids, len(self.centres), mixture=self.mixture)
@@ -38,7 +42,6 @@ class KMeans(Codebook):
     """k-means on a sample of the training descriptors; each descriptor becomes its nearest centre."""
 
     name = "kmeans"
-    version = 2
 
     size: int = parameter(200, "The number of words", ge=1, le=65_536)
     sample: int = parameter(100_000, "How many training descriptors are clustered", ge=1, le=10_000_000)

@@ -8,6 +8,7 @@ from sorf.core.points import Mixture
 from sorf.core.simd import convert, load, multiply_add, store
 
 RUN = 16  # descriptors are padded to a multiple of this length
+_BLOCK = 1024  # points: float32 holds the sum of this many squared bytes exactly
 _LEAST_VARIANCE = 0.01  # of the data's own, so that a word of identical descriptors is no spike
 
 
@@ -15,11 +16,14 @@ def fit_gaussians(points: Array, ids: Array, weights: Array | None, size: int) -
     """The Gaussians of words, given which words (and how much of each) every uint8 point belongs to."""
     length, wide = points.shape[1], padded(points, 1, RUN)
     origin = np.full((size, wide.shape[1]), 128, np.float32)
-    mass, sums = np.zeros((1, size), np.float32), aligned_zeros((1, size, 2, wide.shape[1]), np.float32)
-    everywhere = np.zeros((1, len(points)), np.int16)
-    add_moments(wide, ids, weights, everywhere, 0, len(points), origin, mass, sums)
+    everywhere, block = np.zeros((1, len(points)), np.int16), max(_BLOCK, size // 2)
+    counts, moments = np.zeros(size), np.zeros((size, 2, length))
+    for start in range(0, len(points), block):
+        mass, sums = np.zeros((1, size), np.float32), aligned_zeros((1, size, 2, wide.shape[1]), np.float32)
+        add_moments(wide, ids, weights, everywhere, start, min(start + block, len(points)), origin, mass, sums)
+        counts += mass[0]
+        moments += sums[0, :, :, :length]
 
-    counts, moments = mass[0].astype(np.float64), sums[0, :, :, :length].astype(np.float64)
     first, second = (moments / np.maximum(counts, 1e-6)[:, None, None]).swapaxes(0, 1)
     overall_first, overall_second = moments.sum(axis=0) / counts.sum()
     floor = np.maximum(_LEAST_VARIANCE * (overall_second - overall_first**2), 1)

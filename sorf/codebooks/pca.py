@@ -9,6 +9,7 @@ import numpy as np
 
 from sorf.core.arrays import Array, padded
 from sorf.core.byte_products import products
+from sorf.core.checks import conform, require_bytes
 from sorf.core.compiled import compiled
 from sorf.core.points import Features
 from sorf.core.rows import ByteRows
@@ -29,9 +30,13 @@ class Components(Stored):
     offsets: Array
     coordinates: float
 
+    def __post_init__(self) -> None:
+        conform(self, "offsets", np.float32, len(self.axes))
+
     def project(self, features: Features) -> Features:
+        require_bytes(features.descriptors, self.axes.width)
         count, length = len(features.xy), len(self.axes) + 2 * bool(self.coordinates)
-        axes = padded(np.pad(self.axes.values, ((0, length - len(self.axes)), (0, 0))), 16, 4)
+        axes = padded(np.pad(self.axes.values, ((0, length - len(self.axes)), (0, 0))), 16, 1)
         scales, offsets = (np.resize(values, len(axes)) for values in (self.axes.scales, self.offsets))
         room = np.empty((count + 16, len(axes)), np.uint8)
         for start in range(0, count, _BLOCK):

@@ -14,6 +14,7 @@ from sorf.codebooks.base import Codebook
 from sorf.codebooks.kmeans import kmeans
 from sorf.core.arrays import Array
 from sorf.core.byte_products import nearest
+from sorf.core.checks import conform, require, require_bytes
 from sorf.core.compiled import compiled
 from sorf.core.points import Features, Words
 from sorf.core.stage import parameter
@@ -32,7 +33,13 @@ class WordTree(Stored):
     branches: int
     depth: int
 
+    def __post_init__(self) -> None:
+        require(self.branches > 1 and 0 < self.depth <= 16, "WordTree must have 2 or more branches, and 1 to 16 levels")
+        conform(self, "centres", np.uint8, _nodes(self.branches, self.depth), None)
+        conform(self, "limits", np.float32, len(self.centres))
+
     def words(self, features: Features) -> Words:
+        require_bytes(features.descriptors, self.centres.shape[1])
         ids, distances = _descend(features.descriptors, self.centres, self.branches, self.depth)
         ids[distances > self.limits[ids]] = -1
         return Words(features, ids, len(self.centres))
@@ -42,7 +49,6 @@ class Tree(Codebook):
     """A vocabulary tree: k-means inside each cluster again. A descriptor gets one word from each level."""
 
     name = "tree"
-    version = 2
 
     branches: int = parameter(14, "The children of each node", ge=2, le=1000)
     depth: int = parameter(4, "The number of levels", ge=1, le=16)
@@ -84,10 +90,14 @@ class Tree(Codebook):
         return np.asarray((sums + 2 * typical) / (counts + 1))
 
     def word_count(self, classes: int) -> int:
-        return sum(int(self.branches**level) for level in range(1, self.depth + 1))
+        return _nodes(self.branches, self.depth)
 
     def gives(self) -> set[str]:
         return {WORDS}
+
+
+def _nodes(branches: int, depth: int) -> int:
+    return sum(int(branches**level) for level in range(1, depth + 1))
 
 
 @compiled

@@ -45,8 +45,10 @@ def save(path: Path, kind: str, version: int, content: object, durable: bool = T
         return file.tell()
 
 
-def load(path: Path, kind: str, version: int, expected: type[Content], verify: bool = True) -> Content:
-    """Read a file. Large ones are mapped, so that only the parts in use take time and memory."""
+def load(
+    path: Path, kind: str, version: int, expected: type[Content], verify: bool = True, mapped: bool = False
+) -> Content:
+    """Of a `mapped` file only the parts in use take time and memory, but it stays open while any array of it lives."""
     with path.open("rb") as file:
         words = file.readline(_FIRST_LINE).decode(errors="replace").split()
         if len(words) != 4 or words[:2] != ["SORF", kind] or not words[2].isdecimal():
@@ -54,14 +56,17 @@ def load(path: Path, kind: str, version: int, expected: type[Content], verify: b
         if int(words[2]) > version:
             raise SorfError(f"{path} has {kind} format {words[2]}, newer than this sorf's {version}; upgrade sorf")
         checked_from, header, arrays_from = file.tell(), file.readline(), file.tell()
-        small = file.seek(0, 2) < 2**18
         file.seek(0)
-        data = memoryview(bytearray(file.read()) if small else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
+        data = (
+            memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
+            if mapped
+            else np.fromfile(file, np.uint8).data
+        )
     if verify and xxhash.xxh3_128_hexdigest(data[checked_from:]) != words[3]:
         raise SorfError(f"{path} is truncated or damaged (its checksum is wrong); copy or make it again")
     try:
         content = _rebuild(json.loads(header), data[arrays_from:])
-    except (KeyError, TypeError, ValueError, RecursionError) as error:
+    except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
         raise SorfError(f"cannot read {path}: {error}") from error
     if not isinstance(content, expected):
         raise SorfError(f"{path} holds no {kind}; make it again")

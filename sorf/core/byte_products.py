@@ -7,6 +7,7 @@ Integer arithmetic has no rounding, so every processor gives the same answer. Ro
 import numpy as np
 
 from sorf.core.arrays import Array, aligned_zeros, padded
+from sorf.core.checks import require, require_bytes
 from sorf.core.compiled import compiled, inlined
 from sorf.core.simd import WIDTH, Lanes, dot4, full, load, maximum, store, transpose16, where_less
 
@@ -19,6 +20,7 @@ def nearest(points: Array, centres: Array) -> Array:
 
     Both are uint8, (n, d) and (k, d), with d at most 16,384.
     """
+    require_bytes(points, centres.shape[1])
     # The nearest has the highest x·(c - 128) - |c|² / 2. That half is rounded down, so odd norms must lose ties.
     norms = np.einsum("ij,ij->i", centres, centres, dtype=np.int32)
     order = np.argsort(norms & 1, kind="stable").astype(np.int32)
@@ -36,6 +38,7 @@ def products(columns: Array, rows: Array, lower_only: bool = False) -> Array:
 
     With `lower_only`, entries above the diagonal may be left out.
     """
+    require(columns.shape[1] == rows.shape[1], f"rows of {columns.shape[1]} values meet rows of {rows.shape[1]}")
     quads, signed = padded(columns, 1, 4).view(np.int32), padded(rows, 4, 4).view(np.int32)
     flip = _SIGN_BITS if columns.dtype == np.int8 else 0  # adds 128 to each byte, which is taken off at the end
     panel = aligned_zeros((min(_PANEL_QUADS, quads.shape[1]), WIDTH), np.int32)

@@ -1,8 +1,24 @@
 """Stratified folds that keep groups together."""
 
+from collections.abc import Sequence
+from typing import TypeAlias
+
 import numpy as np
 
 from sorf.core.arrays import Array, offsets_of
+
+Link: TypeAlias = tuple[int, int]
+
+
+def first_linked(count: int, links: Sequence[Link]) -> Array:
+    """For each of `count` items, the first one to which a chain of links leads."""
+    if not links:
+        return np.arange(count)
+    from scipy.sparse import coo_array, csgraph  # slow to import
+
+    graph = coo_array((np.ones(len(links)), np.transpose(links)), (count, count))
+    components = csgraph.connected_components(graph, directed=False)[1]
+    return np.asarray(np.unique(components, return_index=True)[1][components])
 
 
 def shuffled_groups(groups: Array, rng: np.random.Generator) -> list[list[int]]:

@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 
 from sorf.core.arrays import Array, offsets_of
+from sorf.core.checks import are_offsets, conform, is_within, require
 from sorf.core.stored import Stored
 
 
@@ -22,6 +23,13 @@ class Features(Stored):
     xy: Array  # float32 (points, 2)
     descriptors: Array  # (points, length)
     step: int = 0  # the spacing of the points, if they lie on a grid
+
+    def __post_init__(self) -> None:
+        conform(self, "frames", np.float32, None, 4)
+        conform(self, "offsets", np.int64, len(self.frames) + 1)
+        conform(self, "xy", np.float16 if self.xy.dtype == np.float16 else np.float32, None, 2)  # an index has halves
+        conform(self, "descriptors", self.descriptors.dtype.type, len(self.xy), None)
+        require(are_offsets(self.offsets, len(self.xy)), "Features.offsets must rise from 0 to the number of points")
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -67,6 +75,11 @@ class Mixture(Stored):
     means: Array  # float32 (words, length)
     variances: Array  # float32 (words, length)
 
+    def __post_init__(self) -> None:
+        conform(self, "priors", np.float32, None)
+        conform(self, "means", np.float32, len(self.priors), None)
+        conform(self, "variances", np.float32, *self.means.shape)
+
 
 @dataclass(frozen=True)
 class Words:
@@ -75,6 +88,13 @@ class Words:
     size: int  # the number of different words
     weights: Array | None = None  # float32, like ids; without it each word counts once
     mixture: Mixture | None = None
+
+    def __post_init__(self) -> None:
+        conform(self, "ids", np.int32, len(self.features.xy), None)
+        require(is_within(self.ids, -1, self.size), f"Words.ids must be -1, or a word below {self.size}")
+        if self.weights is not None:
+            conform(self, "weights", np.float32, *self.ids.shape)
+        require(not self.mixture or len(self.mixture.priors) == self.size, "Words.mixture must have one of each word")
 
     @property
     def nbytes(self) -> int:

@@ -7,6 +7,8 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from sorf.core.arrays import Array, offsets_of
+from sorf.core.checks import are_offsets, conform, require
+from sorf.core.compiled import compiled
 from sorf.core.stored import Stored
 
 
@@ -20,6 +22,14 @@ class SparseRows(Stored):
     width: int
     # (parents, shares): a hint that the parent of some later columns is the sum of their values times their shares.
     nesting: tuple[Array, Array] | None = None
+
+    def __post_init__(self) -> None:
+        conform(self, "offsets", np.int64, None)
+        conform(self, "columns", np.int32, None)
+        conform(self, "values", np.float32, len(self.columns))
+        require(are_offsets(self.offsets, len(self.columns)), "SparseRows.offsets must rise from 0 to len(values)")
+        ordered = _ascend(self.offsets, self.columns, self.width)
+        require(ordered, f"SparseRows.columns must ascend in each row, without repeats, from 0 to below {self.width}")
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -57,6 +67,14 @@ class ByteRows(Stored):
     values: Array  # int8 (rows, width)
     scales: Array  # float32 (rows,)
 
+    def __post_init__(self) -> None:
+        conform(self, "values", np.int8, None, None)
+        conform(self, "scales", np.float32, len(self.values))
+
+    @property
+    def width(self) -> int:
+        return int(self.values.shape[1])
+
     def __len__(self) -> int:
         return len(self.values)
 
@@ -83,4 +101,16 @@ Rows: TypeAlias = SparseRows | ByteRows
 
 def stack(parts: Sequence[Rows]) -> Rows:
     """Join batches that one encoder made."""
+    require(len({(type(part), part.width) for part in parts}) == 1, "all batches must be encoded at one width")
     return type(parts[0]).concatenate(parts)  # type: ignore[arg-type]
+
+
+@compiled
+def _ascend(offsets: Array, columns: Array, width: int) -> bool:
+    faults = 0
+    for row in range(len(offsets) - 1):
+        own = columns[offsets[row] : offsets[row + 1]]
+        for entry in range(len(own) - 1):
+            faults += own[entry + 1] <= own[entry]
+        faults += len(own) > 0 and (own[0] < 0 or own[-1] >= width)
+    return faults == 0

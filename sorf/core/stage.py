@@ -13,14 +13,21 @@ from pydantic import BaseModel, ConfigDict, Field, ModelWrapValidatorHandler, mo
 
 from sorf.core.errors import unknown
 from sorf.core.keys import key_of
+from sorf.core.sources import source_digest
 from sorf.core.text import NOTHING
 
 STAGES: defaultdict[str, dict[str, type["Stage"]]] = defaultdict(dict)
 
+_LATER: dict[str, Any] = {"later": True}
 
-def parameter(default: Any, description: str, **bounds: Any) -> Any:
-    """Declare a parameter. A default of `...` makes it required; bounds are pydantic's `ge`, `le` and so on."""
-    return Field(default, description=description, **bounds)
+
+def parameter(default: Any, description: str, *, later: bool = False, **bounds: Any) -> Any:
+    """Declare a parameter. A default of `...` makes it required; bounds are pydantic's `ge`, `le` and so on.
+
+    One that is added `later` than its stage's release is left out of the `spec` while it has its default, so that
+    stored results are still known as the same experiment.
+    """
+    return Field(default, description=description, json_schema_extra=_LATER if later else None, **bounds)
 
 
 class Settings(BaseModel):
@@ -50,7 +57,11 @@ class Settings(BaseModel):
 
     def spec(self) -> dict[str, Any]:
         """Every value, as a config file would give it."""
-        return {key: _plain(value) for key, value in self}
+        fields = type(self).model_fields
+        unused = [
+            key for key, value in self if fields[key].json_schema_extra == _LATER and value == fields[key].default
+        ]
+        return {key: _plain(value) for key, value in self if key not in unused}
 
     def versions(self) -> list[object]:
         """What else decides the result: the versions of the stages inside."""
@@ -78,18 +89,17 @@ def _plain(value: Any) -> Any:
 class Stage(Settings):
     kind: ClassVar[str]
     name: ClassVar[str]
-    version: ClassVar[object] = 1
-    """Raise it when the stage's results change, so that cached ones are computed again."""
+    version: ClassVar[object] = None
+    """A digest of a user's stage's code. The cache knows sorf's own code by itself."""
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
         if "name" in vars(cls):
             STAGES[cls.kind][cls.name] = cls
         if not cls.__module__.startswith("sorf."):
-            # Nobody raises a version while trying things out, so any edit to a user's stage counts as one.
             cls.version = id(cls), key_of(repr(vars(cls)))
             with suppress(OSError, TypeError):  # typed at a prompt: nothing is reused by another process
-                cls.version = key_of(inspect.getsource(inspect.getmodule(cls) or cls))
+                cls.version = source_digest(Path(inspect.getfile(cls)))
 
     @classmethod
     def _from_config(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:

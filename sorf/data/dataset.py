@@ -9,10 +9,12 @@ import numpy as np
 
 from sorf.core.arrays import Array
 from sorf.core.errors import SorfError
+from sorf.core.folds import Link, first_linked
 from sorf.core.keys import key_of
 from sorf.core.stored import Stored
 from sorf.data.images import Image
-from sorf.data.listing import Listing, Side, few
+from sorf.data.listing import Listing, few
+from sorf.data.sides import Side
 
 
 @dataclass(frozen=True)
@@ -28,25 +30,25 @@ class Dataset(Stored):
     stands_in_for: str
 
     @classmethod
-    def of(cls, listing: Listing, images: Sequence[Image], pictures: Sequence[str]) -> Self:
-        """`pictures` holds equal strings for the images that show the same pixels."""
+    def of(cls, listing: Listing, images: Sequence[Image], pictures: Sequence[str], near: Sequence[Link] = ()) -> Self:
+        """`pictures` holds equal strings for the images with the same pixels, and `near` pairs of near copies."""
         entries = listing.entries
         number = {label: index for index, label in enumerate(sorted({entry.label for entry in entries}))}
-        copies, specimens = defaultdict(list), defaultdict(list)
-        for index, (entry, picture) in enumerate(zip(entries, pictures, strict=True)):
-            copies[picture].append(index)
-            if entry.group:
-                specimens[entry.group].append(index)
+        exact = _links_of_equals(pictures)
+        copies = defaultdict(list)
+        for entry, first in zip(entries, first_linked(len(entries), [*exact, *near]).tolist(), strict=True):
+            copies[first].append(entry)
         repeated = [members for members in copies.values() if len(members) > 1]
-        conflicts = [members for members in repeated if len({entries[index].label for index in members}) > 1]
+        conflicts = [members for members in repeated if len({entry.label for entry in members}) > 1]
         notes = listing.notes
         if repeated:
-            notes += (
-                f"Pictures that occur more than once (duplicates, kept on one side of each split): {len(repeated)}.",
-            )
+            kinds = "duplicates and near copies" if near else "duplicates"
+            count = f"{len(repeated)}, in {sum(map(len, repeated))} files" if near else len(repeated)
+            notes += (f"Pictures that occur more than once ({kinds}, kept on one side of each split): {count}.",)
         if conflicts:
-            named = few(" = ".join(entries[index].name for index in members) for members in conflicts)
+            named = few(" = ".join(entry.name for entry in members[:4]) for members in conflicts)
             notes += (f"The same picture has different labels: {named}.",)
+        specimens = _links_of_equals([entry.group for entry in entries])
         spellings = Counter(label.casefold() for label in number)
         if alike := [label for label in number if spellings[label.casefold()] > 1]:
             notes += (f"These labels differ only in case, and count as different classes: {few(alike)}.",)
@@ -56,7 +58,7 @@ class Dataset(Stored):
             tuple(entry.name for entry in entries),
             tuple(images),
             np.array([number[entry.label] for entry in entries], np.int64),
-            _connect(len(entries), [*repeated, *specimens.values()]),
+            first_linked(len(entries), [*exact, *near, *specimens]),
             tuple(entry.side for entry in entries),
             notes,
             listing.stands_in_for,
@@ -78,18 +80,8 @@ class Dataset(Stored):
             raise SorfError(f"{self.name} has {only}; at least 2 classes are needed")
 
 
-def _connect(count: int, sets: list[list[int]]) -> Array:
-    """Number the items so that those linked through any chain of sets are equal (union-find)."""
-    parents = list(range(count))
-
-    def root(item: int) -> int:
-        while parents[item] != item:
-            parents[item] = parents[parents[item]]
-            item = parents[item]
-        return item
-
-    for members in sets:
-        for member in members:
-            low, high = sorted((root(member), root(members[0])))
-            parents[high] = low
-    return np.array([root(item) for item in range(count)], np.int64)
+def _links_of_equals(marks: Sequence[str]) -> list[Link]:
+    firsts: dict[str, int] = {}
+    return [
+        (firsts[mark], index) for index, mark in enumerate(marks) if mark and firsts.setdefault(mark, index) != index
+    ]

@@ -11,10 +11,20 @@ import xxhash
 
 from sorf.core.arrays import Array
 from sorf.core.errors import SorfError
+from sorf.core.keys import key_of
 from sorf.core.stored import Stored
-from sorf.data.decode import JPEG_START, MAX_PIXELS, UndecodableError, as_picture, decode
-
-_MAX_BYTES = 2**31
+from sorf.data.decode import decode
+from sorf.data.decoded import (
+    MAX_BANDS,
+    MAX_BYTES,
+    MAX_PIXELS,
+    Decoded,
+    UndecodableError,
+    turned,
+    with_doubtful_alpha,
+)
+from sorf.data.levels import Window, as_bytes, with_bands
+from sorf.data.metadata import scan_digest
 
 
 class UnreadableImagesError(SorfError):
@@ -33,71 +43,80 @@ class Image(Stored):
     digest: str
     scan: str = ""  # of a JPEG: the digest of its compressed picture, without its metadata
     turn: int = 0  # 0-3 quarter turns; 4-7 the same after mirroring
+    bands: int = 3  # grey counts as 3, like RGB
+    levels: Window | None = None  # what the values span, if they are deeper than bytes
+    window: Window | None = None  # through which such values are seen; an `Exposure` sets it
 
     @classmethod
     def of(cls, source: str | Path | Array) -> Self:
         if isinstance(source, np.ndarray):
-            if source.ndim < 2 or source.shape[2:] not in ((), (3,), (4,)) or not 0 < source.size <= 4 * MAX_PIXELS:
-                raise SorfError(
-                    f"an image array must be (height, width) or (height, width, 3 or 4), not {source.shape}"
-                )
-            return cls(source, _pixel_digest(source))
+            _check_array(source)
+            return cls(source, pixel_digest(source))
         data = _read(str(source))
-        return cls(str(source), xxhash.xxh3_128_hexdigest(data), _scan_digest(data))
+        return cls(str(source), xxhash.xxh3_128_hexdigest(data), scan_digest(data))
+
+    def __str__(self) -> str:
+        return self.source if isinstance(self.source, str) else f"an array of {self.source.shape}"
 
     @property
     def key(self) -> str:
-        return f"{self.digest}/{self.turn}" if self.turn else self.digest
+        """Equal keys promise equal pixels."""
+        key = self.digest
+        if self.window or self.bands != 3:
+            key = key_of(key, self.bands, self.window and (self.window.low, self.window.high))
+        return f"{key}/{self.turn}" if self.turn else key
 
-    def pixels(self, colour: bool, max_side: int, enlarge: bool = False) -> Array:
-        """uint8 RGB or grey, with the longer side at most `max_side`."""
-        if isinstance(self.source, str):
-            data = _read(self.source)
-            if xxhash.xxh3_128_hexdigest(data) != self.digest:
-                raise SorfError(f"{self.source} has changed since it was listed; run the command again")
-            try:
-                pixels = decode(data, colour, max_side)
-            except UndecodableError as error:
-                raise UnreadableImagesError({self.source: str(error)}) from error
-        else:
-            pixels = as_picture(self.source, colour)
-        scale = max_side / max(pixels.shape[:2])
-        if scale < 1 or (enlarge and scale > 1):
-            size = max(round(pixels.shape[1] * scale), 1), max(round(pixels.shape[0] * scale), 1)
-            pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
-        if self.turn:
-            pixels = np.ascontiguousarray(np.rot90(pixels[:, ::-1] if self.turn >= 4 else pixels, self.turn % 4))
+    def decoded(self, colour: bool = True, at_least: int = MAX_PIXELS) -> Decoded:
+        if not isinstance(self.source, str):
+            values = np.atleast_3d(self.source * np.uint8(255) if self.source.dtype == bool else self.source)
+            return with_doubtful_alpha(values) if values.shape[2] == 4 else Decoded(values)
+        data = _read(self.source)
+        if xxhash.xxh3_128_hexdigest(data) != self.digest:
+            raise SorfError(f"{self.source} has changed since it was listed; run the command again")
+        try:
+            return decode(data, colour, at_least)
+        except UndecodableError as error:
+            raise UnreadableImagesError({self.source: str(error)}) from error
+
+    def pixels(self, colour: bool, max_side: int, enlarge: bool = False, all_bands: bool = False) -> Array:
+        """uint8 grey, RGB, or all of a stack's bands, with the longer side at most `max_side`."""
+        pixels = as_bytes(self.decoded(colour, max_side), self.window)
+        pixels = with_bands(pixels, self.bands if all_bands else 3 if colour else 1)
+        return turned(resized(pixels, max_side, enlarge), self.turn)
+
+
+def resized(pixels: Array, max_side: int, enlarge: bool) -> Array:
+    scale = max_side / max(pixels.shape[:2])
+    if scale == 1 or (scale > 1 and not enlarge):
         return pixels
-
-    def pixel_digest(self, max_side: int | None = None) -> str:
-        """Equal for copies of one picture in different lossless formats."""
-        return _pixel_digest(self.pixels(colour=True, max_side=max_side or MAX_PIXELS))
-
-
-def _read(path: str) -> bytes:
-    try:
-        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (Path objects would double the time to list a set)
-            if file.seek(0, 2) > _MAX_BYTES:
-                raise UnreadableImagesError({path: "larger than the limit of 2 GB"})
-            file.seek(0)
-            return file.readall()
-    except OSError as error:
-        raise UnreadableImagesError({path: (error.strerror or "cannot be opened").lower()}) from error
+    if pixels.ndim == 3 and pixels.shape[2] > 4:  # OpenCV shrinks at most 4 bands at once
+        return np.dstack([resized(pixels[..., band], max_side, enlarge) for band in range(pixels.shape[2])])
+    size = max(round(pixels.shape[1] * scale), 1), max(round(pixels.shape[0] * scale), 1)
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
 
 
-def _pixel_digest(pixels: Array) -> str:
+def pixel_digest(pixels: Array) -> str:
     digest = xxhash.xxh3_128(f"{pixels.shape}{pixels.dtype}".encode())
     digest.update(np.ascontiguousarray(pixels).data)
     return digest.hexdigest()
 
 
-def _scan_digest(data: bytes) -> str:
-    """Empty unless the data is a JPEG with both its start of scan and its end marker."""
-    if not data.startswith(JPEG_START):
-        return ""
-    at = 2
-    while data[at : at + 1] == b"\xff" and data[at + 1 : at + 2] != b"\xda":
-        at += 2 + int.from_bytes(data[at + 2 : at + 4])
-    end = data.rfind(b"\xff\xd9", at)
-    # A short scan is a flat picture, whose shade may lie in the tables before it.
-    return xxhash.xxh3_128_hexdigest(data[at:end] if end - at > 1024 else data) if end > 0 else ""
+def _check_array(pixels: Array) -> None:
+    bands = pixels.shape[2] if pixels.ndim == 3 else 1
+    if pixels.ndim not in (2, 3) or bands > MAX_BANDS or not 0 < pixels.size <= bands * MAX_PIXELS:
+        raise SorfError(
+            f"an image array must be (height, width) or (height, width, up to {MAX_BANDS} channels), not {pixels.shape}"
+        )
+    if pixels.dtype.kind not in "buif":
+        raise SorfError(f"an image array must hold real numbers, not {pixels.dtype}")
+
+
+def _read(path: str) -> bytes:
+    try:
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (Path objects would double the time to list a set)
+            if file.seek(0, 2) > MAX_BYTES:
+                raise UnreadableImagesError({path: "larger than the limit of 2 GB"})
+            file.seek(0)
+            return file.readall()
+    except OSError as error:
+        raise UnreadableImagesError({path: (error.strerror or "cannot be opened").lower()}) from error

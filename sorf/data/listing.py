@@ -3,17 +3,10 @@
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from sorf.core.arrays import Array
-
-Side: TypeAlias = Literal["", "train", "validation", "test"]
-
-SIDES: dict[str, Side] = {
-    **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("val", "valid", "validation"), "validation"),
-    **dict.fromkeys(("test", "testing"), "test"),
-}
+from sorf.data.sides import Side
 
 
 class Entry(NamedTuple):

@@ -10,21 +10,22 @@ from pydantic import model_validator
 
 from sorf.core.errors import SorfError, unknown
 from sorf.core.stage import Stage, parameter
-from sorf.data.folders import list_class_folders
+from sorf.data.folders import list_folder
 from sorf.data.listing import Listing
-from sorf.data.manifest import list_manifest
+from sorf.data.manifest import TableLayout, list_manifest
 
 
-def list_images(path: Path) -> Listing:
-    """A manifest, a folder that holds manifest.csv, or class folders."""
+def list_images(path: Path, table: TableLayout | None = None, class_level: int | None = None) -> Listing:
+    """A table, a folder that holds manifest.csv, or any other layout of a folder."""
     path = Path(os.path.abspath(path.expanduser()))  # noqa: PTH100 (resolve would rename a linked data set)
     if not path.exists():
         raise SorfError(f"{path} does not exist; give a folder of class folders, or a CSV manifest")
     if path.is_file():
-        return list_manifest(path)
+        return list_manifest(path, table)
     if (path / "manifest.csv").is_file():
-        return replace(list_manifest(path / "manifest.csv"), notes=("The images are those of manifest.csv.",))
-    return list_class_folders(path)
+        listing = list_manifest(path / "manifest.csv", table)
+        return replace(listing, notes=("The images are those of manifest.csv.", *listing.notes))
+    return list_folder(path, table or TableLayout(), class_level)
 
 
 class Loader(Stage):
@@ -35,6 +36,10 @@ class Loader(Stage):
     @abstractmethod
     def load(self) -> list[Listing]:
         """One listing for each recognition problem. Each gets a table of its own."""
+
+    def seeks_near_copies(self) -> bool:
+        """A named data set does not, so that it keeps its published protocol."""
+        return False
 
 
 class LabelledImages(Loader):
@@ -69,21 +74,28 @@ class LabelledImages(Loader):
         return replace(listing, name=f"{listing.name}/{positive}", entries=entries)
 
 
-class Folder(LabelledImages):
+class Folder(TableLayout, LabelledImages):
     """A folder with one folder of images for each class, optionally inside train/ and test/."""
 
     name = "folder"
 
     path: str = parameter(..., "Where it is, relative to the config file", min_length=1)
+    near_copies: bool = parameter(True, "Keep resized, brightened, mirrored and other near copies on one side too")
+    class_level: int | None = parameter(
+        None, "The classes are the folders at this depth, and there are no sides; by default the layout tells", ge=1
+    )
 
     def listing(self) -> Listing:
-        return list_images(Path(self.path))
+        return list_images(Path(self.path), self, self.class_level)
+
+    def seeks_near_copies(self) -> bool:
+        return self.near_copies
 
     def places(self) -> list[Path]:
         return [Path(self.path).expanduser()]
 
 
 class Manifest(Folder):
-    """A CSV file with the columns path and label, and optionally group and split."""
+    """A CSV file with columns for the path and the label, and optionally for the group and the split."""
 
     name = "manifest"

@@ -1,78 +1,137 @@
-"""Reading a CSV manifest: the columns `path` and `label`, and optionally `group` and `split`."""
+"""Reading a table of images: a column of their names, one of labels, and optionally `group` and `split`."""
 
-import csv
 import difflib
-import io
-import os
-import unicodedata
+import re
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from sorf.core.errors import SorfError, unknown
-from sorf.data.listing import SIDES, Entry, Listing, composed, in_order
+from sorf.core.stage import Settings, parameter
+from sorf.data.listing import Entry, Listing, composed, few, in_order
+from sorf.data.locating import locate
+from sorf.data.sheets import Sheet, read_sheet
+from sorf.data.sides import SIDES
 
-_COLUMNS = "path", "label", "group", "split"
-_HEADER_WITHIN = 20  # lines; a title or Excel's "sep=;" may come first
+# What each column may be called. A name in an earlier set wins over those in later ones.
+_NAMES = {
+    "path": [
+        {"path"},
+        {"filepath", "imagepath", "imgpath", "relativepath"},
+        {"file", "filename", "fname", "imagefile", "imagefilename", "imagename", "imgname"},
+        {"image", "img", "photo", "picture"},
+        {"imageid", "imgid", "fileid"},
+        {"id", "idcode"},
+    ],
+    "label": [{"label"}, {"labels", "class", "classname", "category", "species", "breed", "diagnosis", "target"}],
+    "group": [{"group"}],
+    "split": [{"split"}],
+}
+_SPLIT_NAMES = "set", "subset", "dataset", "partition", "side", "usage"  # if they hold nothing but sides
 
 
-def list_manifest(path: Path) -> Listing:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise SorfError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8'") from error
-    delimiter, header_line, header = _find_header(path, text)
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+class TableLayout(Settings):
+    path_column: str | None = parameter(None, "A table's column of image names; by default path, filename, id or such")
+    label_column: str | None = parameter(None, "Its column of labels; by default label, class or such")
+    group_column: str | None = parameter(None, "Its column of specimens, patients or sites; by default group")
+    images: str | None = parameter(None, "The folder of its images, relative to it; by default they are searched for")
+
+
+def list_manifest(path: Path, layout: TableLayout | None = None) -> Listing:
+    layout = layout or TableLayout()
+    sheet = _read(path, layout)
+    columns = _columns(path, sheet, layout)
+    one_hot = [] if "label" in columns else _one_hot_columns(sheet, columns)
     entries = []
-    try:
-        for cells in reader:
-            cells = [cell.strip() for cell in cells]
-            if reader.line_num > header_line and any(cells):
-                entries.append(_entry(path, reader.line_num, header, cells))
-    except csv.Error as error:
-        raise SorfError(f"{path}, line {reader.line_num}: {error}; check its quotation marks") from error
+    for line, cells in sheet.rows.items():
+        row = {role: cells[column] for role, column in columns.items()}
+        row.setdefault("label", "|".join(sheet.header[column] for column in one_hot if float(cells[column])))
+        entries.append(_entry(f"{path}, line {line}", row))
     if not entries:
         raise SorfError(f"{path} lists no images below its header")
     if len({bool(entry.side) for entry in entries}) > 1:
         lacking = next(entry.name for entry in entries if not entry.side)
         raise SorfError(f"{path}: {lacking} has no split, but other rows do; write train or test")
-    return Listing(composed(path.parent.name if path.stem == "manifest" else path.stem), in_order(entries))
+    taken = {role: sheet.header[column] for role, column in columns.items() if _plain(sheet.header[column]) != role}
+    notes = tuple(f"The column '{name}' of {path.name} is taken as the {role}." for role, name in taken.items())
+    name = composed(path.parent.name if path.stem == "manifest" else path.stem)
+    return Listing(name, in_order(locate(entries, path, layout.images)), notes)
 
 
-def _find_header(path: Path, text: str) -> tuple[str, int, list[str]]:
-    for number, line in enumerate(text.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN], 1):
-        for delimiter in ",;\t":
-            header = [cell.strip().strip('"').strip().lower() for cell in line.split(delimiter)]
-            if "path" in header:
-                header = [
-                    cell.strip().lower()
-                    for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-                ]
-                _check_header(path, header)
-                return delimiter, number, header
-    raise SorfError(f"{path} has no header with a 'path' column; its first line should be: path,label")
+def has_labels(path: Path, layout: TableLayout) -> bool:
+    """Whether a table that lies in a folder of images may be theirs. If it is, but is faulty, reading it says how."""
+    sheet = None
+    with suppress(SorfError):
+        sheet = _read(path, layout)
+        columns = _columns(path, sheet, layout)
+        return "label" in columns or bool(_one_hot_columns(sheet, columns))
+    return sheet is not None or "label" in path.stem.lower()
 
 
-def _check_header(path: Path, header: list[str]) -> None:
-    others = [name for name in header if name not in _COLUMNS]
-    for column in _COLUMNS:
-        if header.count(column) > 1:
-            raise SorfError(f"{path} has two columns called '{column}'; rename one")
-        # Passing over a misspelt group column would let one specimen into both sides of a split.
-        if column not in header and (near := difflib.get_close_matches(column, others, n=1, cutoff=0.75)):
-            raise SorfError(f"{path} has a column '{near[0]}'; call it '{column}', or something unlike that")
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
 
 
-def _entry(path: Path, line: int, header: list[str], cells: list[str]) -> Entry:
-    if any(cells[max(column for column, name in enumerate(header) if name) + 1 :]):
-        raise SorfError(f"{path}, line {line}: more cells than the header has; quote values that hold the separator")
-    row = dict(zip(header, cells, strict=False))
-    if any("\n" in row.get(column, "") for column in _COLUMNS):
-        raise SorfError(f"{path}, line {line}: a cell runs over several lines; check its quotation marks")
-    if not row.get("path"):
-        raise SorfError(f"{path}, line {line}: the path is empty")
+def _read(path: Path, layout: TableLayout) -> Sheet:
+    wanted = {_plain(layout.path_column)} if layout.path_column else set().union(*_NAMES["path"])
+    sheet = read_sheet(path, lambda header: not wanted.isdisjoint(map(_plain, header)))
+    if sheet is None:
+        raise SorfError(
+            f"{path} has no header with a '{layout.path_column or 'path'}' column; make its first line path,label, "
+            "or name the column with --set dataset.path_column=NAME"
+        )
+    return sheet
+
+
+def _columns(path: Path, sheet: Sheet, layout: TableLayout) -> dict[str, int]:
+    header = [*map(_plain, sheet.header)]
+    chosen = {"path": layout.path_column, "label": layout.label_column, "group": layout.group_column, "split": None}
+    columns: dict[str, int] = {}
+    for role, name in chosen.items():
+        if name and _plain(name) not in header:
+            raise SorfError(f"{path}: dataset.{role}_column: {unknown('column', name, filter(None, sheet.header))}")
+        for names in [{_plain(name)}] if name else _NAMES[role]:
+            if found := [column for column, title in enumerate(header) if title in names]:
+                columns[role] = _only(path, role, sheet.header, found)
+                break
+    others = [column for column, title in enumerate(header) if title and column not in columns.values()]
+    for column in others:
+        if header[column] in _SPLIT_NAMES and all(row[column].lower() in SIDES for row in sheet.rows.values()):
+            columns.setdefault("split", column)
+    # Passing over a misspelt group column would let one specimen into both sides of a split.
+    for role in chosen.keys() - columns.keys():
+        if near := difflib.get_close_matches(role, [sheet.header[at].lower() for at in others], n=1, cutoff=0.75):
+            raise SorfError(f"{path} has a column '{near[0]}'; call it '{role}', or something unlike that")
+    others = [column for column in others if column not in columns.values()]
+    if "label" not in columns and len(others) == 1:
+        columns["label"] = others[0]
+    return columns
+
+
+def _only(path: Path, role: str, header: list[str], found: list[int]) -> int:
+    names = {header[column].lower() for column in found}
+    if len(names) > 1:
+        raise SorfError(
+            f"{path}: the {role} may be in {few(sorted(names))}; choose with --set dataset.{role}_column=NAME"
+        )
+    if len(found) > 1:
+        raise SorfError(f"{path} has two columns called '{names.pop()}'; rename one")
+    return found[0]
+
+
+def _one_hot_columns(sheet: Sheet, columns: dict[str, int]) -> list[int]:
+    """Some tools write a column for each class, with a 1 in that of the image's."""
+    others = [column for column, title in enumerate(sheet.header) if title and column not in columns.values()]
+    marks = {row[column] for row in sheet.rows.values() for column in others}
+    return others if marks <= {"0", "1", "0.0", "1.0"} else []
+
+
+def _entry(place: str, row: dict[str, str]) -> Entry:
+    if any("\n" in cell for cell in row.values()):
+        raise SorfError(f"{place}: a cell runs over several lines; check its quotation marks")
+    if not row["path"]:
+        raise SorfError(f"{place}: the path is empty")
     side = row.get("split", "").lower()
     if side and side not in SIDES:
-        raise SorfError(f"{path}, line {line}: {unknown('split', row['split'], SIDES)}")
+        raise SorfError(f"{place}: {unknown('split', row['split'], SIDES)}")
     name = str(PurePosixPath(row["path"].replace("\\", "/")))
-    spellings = [path.parent / name, *(path.parent / unicodedata.normalize(form, name) for form in ("NFC", "NFD"))]
-    source = str(next(filter(os.path.exists, spellings), spellings[0]))
-    return Entry(name, source, composed(row.get("label", "")), composed(row.get("group", "")), SIDES.get(side, ""))
+    return Entry(name, "", composed(row["label"]), composed(row.get("group", "")), SIDES.get(side, ""))

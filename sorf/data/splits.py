@@ -1,9 +1,11 @@
 """Protocols that divide a data set into training and test images. No group is ever on both sides."""
 
 from abc import abstractmethod
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
+from pydantic import field_validator
 
 from sorf.core.arrays import Array
 from sorf.core.errors import SorfError
@@ -38,19 +40,52 @@ class Holdout(Splitter):
 
     name = "holdout"
 
-    train: int = parameter(..., "Training images of each class", ge=1)
+    train: int | float = parameter(..., "Training images of each class; or, below 1, their share of it", gt=0)
     test: int | None = parameter(None, "The most test images of each class; by default all the rest", ge=1)
     repeats: int = parameter(10, "How many random splits", ge=1, le=1000)
+    most_trained: int | None = parameter(None, "With a share, the most training images of a class", ge=1, later=True)
+
+    @field_validator("train")
+    @classmethod
+    def _check_train(cls, train: float) -> float:
+        if train >= 1 and train % 1:
+            raise ValueError(f"should be a whole number, or a share below 1, not {train}")
+        return int(train) if train >= 1 else train
 
     def split(self, dataset: Dataset, seed: int) -> list[Split]:
+        generators = enumerate(rng_for(seed, self.name, repeat) for repeat in range(self.repeats))
+        if self.train < 1:
+            _require_testable(dataset)
+            return [self._draw_share(dataset, repeat, rng) for repeat, rng in generators]
         purpose = f"to train on {self.train} and test on 1; lower splits.train"
-        _require(dataset, np.bincount(dataset.labels), self.train + 1, "images", purpose)
+        _require(dataset, np.bincount(dataset.labels), int(self.train) + 1, "images", purpose)
         _require(dataset, groups_per_class(dataset.labels, dataset.groups), 2, _DISTINCT, "to train and to test")
-        return [self._draw(dataset, repeat, rng_for(seed, self.name, repeat)) for repeat in range(self.repeats)]
+        return [self._draw(dataset, repeat, rng) for repeat, rng in generators]
+
+    def _draw_share(self, dataset: Dataset, repeat: int, rng: np.random.Generator) -> Split:
+        """A group is tested if that brings its classes nearer to their shares, and leaves each a group to train on."""
+        labels, testable = dataset.labels.tolist(), _testable(dataset)
+        wanted = ((1 - self.train) * np.bincount(dataset.labels)).tolist()
+        spare, tested = groups_per_class(dataset.labels, dataset.groups).tolist(), [0] * len(wanted)
+        held = np.zeros(len(labels), bool)
+        for members in shuffled_groups(dataset.groups, rng):
+            counts = Counter(labels[member] for member in members if testable[member])
+            gain = sum(abs(wanted[at] - tested[at]) - abs(wanted[at] - tested[at] - n) for at, n in counts.items())
+            if all(spare[label] > 1 for label in counts) and (gain > 0 or not all(tested[label] for label in counts)):
+                held[members] = True
+                for label, count in counts.items():
+                    tested[label] += count
+                    spare[label] -= 1
+        train, test = (rng.permutation(np.flatnonzero(side)) for side in (~held, held & testable))
+        train = _first_of_each_class(train, dataset.labels, self.most_trained)
+        return Split(repeat, 0, train, _first_of_each_class(test, dataset.labels, self.test))
 
     def _draw(self, dataset: Dataset, repeat: int, rng: np.random.Generator) -> Split:
         labels = dataset.labels.tolist()
-        room, spare = [self.train] * len(dataset.classes), groups_per_class(dataset.labels, dataset.groups).tolist()
+        room, spare = (
+            [int(self.train)] * len(dataset.classes),
+            groups_per_class(dataset.labels, dataset.groups).tolist(),
+        )
         train, waiting = [], shuffled_groups(dataset.groups, rng)
         # First the groups that fit; then, for classes that are still short, part of one that does not.
         for whole_groups_only in (True, False):
@@ -71,13 +106,17 @@ class Holdout(Splitter):
             if not any(room):
                 break
         purpose = "to train on, once a group is set aside for testing; lower splits.train"
-        _require(dataset, self.train - np.array(room), self.train, "images", purpose)
+        _require(dataset, self.train - np.array(room), int(self.train), "images", purpose)
         test = np.array([member for members in waiting for member in members], np.int64)
         return Split(repeat, 0, np.sort(train), _first_of_each_class(test, dataset.labels, self.test))
 
     def describe(self, dataset: Dataset) -> str:
         tested = f"at most {self.test}" if self.test else "the rest"
-        return f"{_count(self.repeats, 'random split')}: {self.train} training images a class, {tested} tested."
+        trained = f"{self.train} training images a class"
+        if self.train < 1:
+            most = f" (at most {self.most_trained:,} images)" if self.most_trained else ""
+            trained = f"{self.train:.0%} of each class trained on{most}"
+        return f"{_count(self.repeats, 'random split')}: {trained}, {tested} tested.{_untestable_note(dataset)}"
 
 
 class CrossValidation(Splitter):
@@ -90,17 +129,25 @@ class CrossValidation(Splitter):
     per_class: int | None = parameter(
         None, "First draw this many images of each class, or as many as the smallest class has", ge=2
     )
+    small_classes: bool = parameter(
+        False, "Accept classes with fewer images or groups than folds; one with just one is never tested", later=True
+    )
 
     def split(self, dataset: Dataset, seed: int) -> list[Split]:
         order = rng_for(seed, "per_class").permutation(len(dataset.labels))
         used = _first_of_each_class(order, dataset.labels, self._drawn(dataset))
         labels, groups = dataset.labels[used], dataset.groups[used]
-        purpose = f"for {self.folds} folds; lower splits.folds"
-        _require(dataset, groups_per_class(labels, groups), self.folds, _DISTINCT, purpose)
-        splits = []
+        if self.small_classes:
+            _require_testable(dataset)
+        else:
+            purpose = f"for {self.folds} folds; lower splits.folds, or set splits.small_classes"
+            _require(dataset, groups_per_class(labels, groups), self.folds, _DISTINCT, purpose)
+        splits, testable = [], _testable(dataset)[used]
         for repeat in range(self.repeats):
-            folds = assign_folds(labels, groups, self.folds, rng_for(seed, self.name, repeat))
-            splits += [Split(repeat, fold, used[folds != fold], used[folds == fold]) for fold in range(self.folds)]
+            folds = assign_folds(labels[testable], groups[testable], self.folds, rng_for(seed, self.name, repeat))
+            for fold in np.unique(folds).tolist():
+                held = np.isin(groups, groups[testable][folds == fold])
+                splits.append(Split(repeat, fold, used[~held], used[held & testable]))
         return splits
 
     def _drawn(self, dataset: Dataset) -> int | None:
@@ -110,7 +157,8 @@ class CrossValidation(Splitter):
         drawn = self._drawn(dataset)
         short = f", not {self.per_class}: a class has no more" if drawn != self.per_class else ""
         among = f" on {drawn} images a class{short}" if drawn else ""
-        return f"Stratified {self.folds}-fold cross-validation, {_count(self.repeats, 'repeat')}{among}."
+        protocol = f"Stratified {self.folds}-fold cross-validation, {_count(self.repeats, 'repeat')}{among}."
+        return protocol + _untestable_note(dataset)
 
 
 class Fixed(Splitter):
@@ -156,6 +204,22 @@ _DISTINCT = "distinct images or groups"
 
 def _count(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def _testable(dataset: Dataset) -> Array:
+    """Whether each image's class has another group to train on."""
+    return np.asarray(groups_per_class(dataset.labels, dataset.groups)[dataset.labels] > 1)
+
+
+def _require_testable(dataset: Dataset) -> None:
+    distinct = groups_per_class(dataset.labels, dataset.groups)
+    if np.count_nonzero(distinct > 1) < 2:
+        _require(dataset, distinct, 2, _DISTINCT, "to train and to test; add images")
+
+
+def _untestable_note(dataset: Dataset) -> str:
+    names = [dataset.classes[label] for label in np.unique(dataset.labels[~_testable(dataset)])]
+    return f" Trained on but not tested, as each has only 1 distinct image or group: {few(names)}." if names else ""
 
 
 def _require(dataset: Dataset, counts: Array, needed: int, what: str, purpose: str) -> None:

@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from sorf.core.arrays import Array
+from sorf.core.checks import is_within, require
 from sorf.core.compiled import compiled
 from sorf.core.points import Features
 from sorf.core.stage import Settings, Stage, parameter
@@ -34,7 +35,10 @@ class Cells(Settings):
     def locate(self, features: Features) -> Array:
         relative = np.empty((2, len(features.xy)), np.float32)
         _relative_positions(features.offsets, features.frames, features.xy, relative)
-        return self.fill(relative[0], relative[1])
+        cells = self.fill(relative[0], relative[1])
+        fits = cells.shape[1:] == (len(features.xy),) and is_within(cells, -1, len(self.cell_weights()))
+        require(fits, "a layout must give (grids, points) cells, each -1 or with a weight")
+        return np.ascontiguousarray(cells, np.int16)
 
 
 class WholeCells(Cells):

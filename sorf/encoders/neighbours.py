@@ -8,6 +8,7 @@ from abc import abstractmethod
 import numpy as np
 
 from sorf.core.arrays import Array
+from sorf.core.checks import require
 from sorf.core.compiled import compiled
 from sorf.core.points import Words
 from sorf.core.rows import SparseRows
@@ -67,6 +68,7 @@ class Shapes(NeighbourHistogram):
 def equality_codes(words: Words) -> Array:
     """8 bits for each point, the highest for its top left neighbour and on clockwise; -1 if it lacks a neighbour."""
     features = words.features
+    require(features.step > 0 and words.ids.shape[1], "the points must lie on a grid, and have a word each")
     codes = np.empty(len(words.ids), np.int32)
     _equality_codes(features.offsets, (features.xy / features.step).astype(np.int32), words.ids, codes)
     return codes

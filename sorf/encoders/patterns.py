@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sorf.core.arrays import Array
+from sorf.core.checks import conform, is_within, require
 from sorf.core.compiled import compiled, inlined
 from sorf.core.points import Words
 from sorf.core.rows import SparseRows
@@ -26,7 +27,11 @@ class PatternCounter(Stored):
     patterns: Array  # int64 (patterns, size), the words of each in ascending order
     radius: float
 
+    def __post_init__(self) -> None:
+        conform(self, "patterns", np.int64, None, None)
+
     def encode(self, words: Words) -> SparseRows:
+        require(is_within(self.patterns, 0, words.size), f"patterns must be made of the {words.size} words")
         counts = np.zeros((len(words.features), words.size + len(self.patterns)), np.float32)
         for row, span in zip(counts, words.features.spans(), strict=True):
             _count_patterns(words.features.xy[span], words.ids[span], self.radius, self.patterns, row)

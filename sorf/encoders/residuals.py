@@ -15,6 +15,7 @@ import numpy as np
 
 from sorf.codebooks.moments import RUN, add_moments
 from sorf.core.arrays import Array, aligned_zeros, padded
+from sorf.core.checks import MisfitError, require_bytes
 from sorf.core.compiled import compiled
 from sorf.core.points import Mixture, Words
 from sorf.core.rows import ByteRows
@@ -39,8 +40,10 @@ class Residuals(Encoder):
 
     def encode(self, words: Words) -> ByteRows:
         mixture, features = words.mixture, words.features
-        assert mixture is not None
+        if mixture is None:
+            raise MisfitError("the words must have a mixture")
         length = mixture.means.shape[1]
+        require_bytes(features.descriptors, length)
         points, means, variances = (padded(a, 1, RUN) for a in (features.descriptors, mixture.means, mixture.variances))
         factors = padded(self.factors(mixture).reshape(-1, length), 1, RUN).reshape(words.size, self.orders, -1)
         cells, cell_weights = self.layout.locate(features), self.layout.cell_weights()

@@ -15,12 +15,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from sorf import __version__
 from sorf.core import archive
 from sorf.core.errors import SorfError, log
 from sorf.core.files import remove_abandoned
 from sorf.core.keys import key_of
 from sorf.core.places import COARSEST_FILE_TIME, cache_root
+from sorf.core.sources import installation_digest
 
 Value = TypeVar("Value")
 
@@ -50,9 +50,9 @@ class Cache:
     def __reduce__(self) -> tuple[Any, ...]:
         return _cache_of_worker, (self.root, self.limit, self._opened)
 
-    def read(self, path: Path, expected: type[Value], verify: bool = True) -> Value | None:
+    def read(self, path: Path, expected: type[Value], verify: bool = True, mapped: bool = False) -> Value | None:
         try:
-            return archive.load(path, "cache", 1, expected, verify)
+            return archive.load(path, "cache", 1, expected, verify, mapped)
         except SorfError:
             with suppress(OSError):
                 path.unlink()
@@ -70,7 +70,7 @@ class Cache:
         return self._writable
 
     def _path(self, key: str) -> Path:
-        return self.root / "work" / key_of(__version__, key)
+        return self.root / "work" / key_of(installation_digest(), key)
 
     def get(self, key: str) -> Any:
         return self.read(self._path(key), object)

@@ -11,15 +11,24 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
+from sorf.core.arrays import Array
+from sorf.core.checks import blaming, require
+from sorf.core.compiled import compiled
 from sorf.core.errors import log
 from sorf.core.keys import key_of
 from sorf.core.parallel import chunks, thread_map
 from sorf.core.points import Features
+from sorf.core.sources import installation_digest
 from sorf.core.stored import Stored
+from sorf.core.traits import DESCRIPTORS
 from sorf.data.images import Image
 from sorf.data.listing import few
 from sorf.experiment.cache import Cache
 from sorf.features.base import FeatureStage
+
+_OPEN_PACKS = 4  # for each thread; macOS allows a process only 256 open files
 
 
 @dataclass(frozen=True)
@@ -30,11 +39,30 @@ class FeaturePack(Stored):
 
 
 def describe(stage: FeatureStage, images: Sequence[Image]) -> FeaturePack:
-    features = stage.describe_all(image.pixels(stage.colour, stage.max_side, stage.enlarge) for image in images)
+    with blaming(stage):
+        features = stage.describe_all(image.pixels(stage.colour, stage.max_side, stage.enlarge) for image in images)
+        _check(features, len(images), DESCRIPTORS in stage.gives())
     keys = tuple(image.key for image in images)
     parts = (features.descriptors[span] for span in features.spans())
     blank = tuple(key for key, part in zip(keys, parts, strict=True) if not (part[::50].any() or part.any()))
     return FeaturePack(keys, blank, features)
+
+
+def _check(features: Features, images: int, as_bytes: bool) -> None:
+    require(len(features) == images, "it must describe each image")
+    dtype = features.descriptors.dtype
+    require(dtype == np.uint8 or not as_bytes, f"its descriptors are {dtype}; scale them to 0-255, as uint8")
+    require(dtype.kind != "f" or np.isfinite(features.descriptors).all(), "its descriptors are NaN or infinite")
+    require(_are_inside(features.offsets, features.xy, features.frames), "its positions must lie inside the image")
+
+
+@compiled
+def _are_inside(offsets: Array, xy: Array, frames: Array) -> bool:
+    inside = True
+    for image in range(len(frames)):
+        for point in range(offsets[image], offsets[image + 1]):
+            inside &= 0 <= xy[point, 0] <= frames[image, 2] and 0 <= xy[point, 1] <= frames[image, 3]
+    return inside
 
 
 def warn_of_blanks(stage: FeatureStage, blank: Sequence[Image]) -> None:
@@ -63,7 +91,7 @@ class FeatureStore:
         self.stage, self.cache = stage, cache
         self.blank: set[str] = set()
         self.full = False
-        self._folder = cache.root / "features" / stage.key()
+        self._folder = cache.root / "features" / key_of(installation_digest(), stage.key())
         self._places: dict[str, Path] = {}
         self._indexed: set[Path] = set()
         self._verified: set[Path] = set()
@@ -80,7 +108,7 @@ class FeatureStore:
         if not self.full and any(image.key not in self._places for image in images):
             with self._indexing:
                 for path in sorted(set(self._folder.glob("[!.]*")) - self._indexed):
-                    if pack := self.cache.read(path, FeaturePack, verify=False):
+                    if pack := self.cache.read(path, FeaturePack, verify=False, mapped=True):
                         self._index(path, pack)
         return list({image.key: image for image in images if image.key not in self._places}.values())
 
@@ -104,10 +132,11 @@ class FeatureStore:
     def load(self, images: Sequence[Image]) -> Features:
         self.missing(images)
         found: dict[str, tuple[Features, int]] = {}
-        for path in self._packs_of(images):
-            if pack := self.cache.read(path, FeaturePack, verify=path not in self._verified):
+        wanted = {image.key for image in images}
+        for count, path in enumerate(self._packs_of(images)):
+            if pack := self.cache.read(path, FeaturePack, verify=path not in self._verified, mapped=True):
                 self._verified.add(path)
-                found.update(_rows(pack))
+                found.update(_rows(pack) if count < _OPEN_PACKS else _copied_rows(pack, wanted))
         if absent := list({image.key: image for image in images if image.key not in found}.values()):
             pack = self.add(absent)
             if len(absent) == len(images):
@@ -131,3 +160,9 @@ class FeatureStore:
 
 def _rows(pack: FeaturePack) -> dict[str, tuple[Features, int]]:
     return {key: (pack.features, row) for row, key in enumerate(pack.keys)}
+
+
+def _copied_rows(pack: FeaturePack, wanted: set[str]) -> dict[str, tuple[Features, int]]:
+    rows = {key: row for row, key in enumerate(pack.keys) if key in wanted}
+    copied = Features.concatenate([pack.features.images(row, row + 1) for row in rows.values()])
+    return {key: (copied, row) for row, key in enumerate(rows)}

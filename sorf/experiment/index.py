@@ -13,23 +13,26 @@ import numpy as np
 
 from sorf.core import archive
 from sorf.core.arrays import Array
+from sorf.core.checks import is_within, require
 from sorf.core.errors import SorfError, log
 from sorf.core.keys import rng_for
 from sorf.core.parallel import chunks, thread_map
 from sorf.core.points import Features
 from sorf.core.stored import Stored
 from sorf.core.training import TrainingFeatures
+from sorf.data.exposure import UNFITTED, Exposure
 from sorf.data.images import Image
 from sorf.experiment.feature_store import describe
 from sorf.experiment.method import Method
 from sorf.experiment.model import Quantizer
 from sorf.experiment.progress import progress
+from sorf.experiment.witness import Witness
 from sorf.features.base import FeatureStage
 from sorf.percepts.corpus import Corpus
 from sorf.percepts.sightings import Sighting, sightings
 from sorf.percepts.spatial import BoxPercepts, Spatial
 
-INDEX_FORMAT = 1
+INDEX_FORMAT = 2
 
 _PACK = 32  # images that are described and stored together
 _WEAKEST_MATCH = 1 / 3  # of a percept's best score; below it, an image hardly shows the same thing
@@ -56,16 +59,26 @@ class Index(Stored):
     quantizer: Quantizer
     percepts: BoxPercepts
     settings: dict[str, Any]  # the features, codebook and recognizer, as in a config
+    exposure: Exposure = UNFITTED
+    witness: Witness | None = None
+
+    def __post_init__(self) -> None:
+        fits = len(self.paths) == len(self.digests) and is_within(self.percepts.images, 0, len(self.paths))
+        require(fits, "the percepts must be of the indexed images")
 
     def save(self, path: Path) -> None:
-        archive.save(path, "index", INDEX_FORMAT, self)
+        witness = Witness.of(self.quantizer.readings, self.exposure.bands)
+        archive.save(path, "index", INDEX_FORMAT, replace(self, witness=witness))
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        return archive.load(path, "index", INDEX_FORMAT, cls)
+        index = archive.load(path, "index", INDEX_FORMAT, cls)
+        if index.witness:
+            index.witness.check(index.quantizer.readings, path)
+        return index
 
     def search(self, image: Image, least_score: float, most: int) -> list[Sighting]:
-        words = self.quantizer.words(_describe(self.quantizer.features, [image]).features)
+        words = self.quantizer.words(_describe(self.quantizer.features, self.exposure.apply([image])).features)
         return sightings(self.percepts.weights, Corpus.of([[words]]), least_score, most)
 
     def matches(self, percept: int, most: int) -> list[Match]:
@@ -89,7 +102,8 @@ def build_index(images: Sequence[Image], method: Method, earlier: Index | None, 
     assert channel.codebook is not None
 
     paths = _paths_by_digest(images, earlier)
-    packs = _with_new_images([*earlier.packs] if earlier else [], images, channel.features, jobs)
+    exposure = earlier.exposure if earlier else Exposure.fit(images)
+    packs = _with_new_images([*earlier.packs] if earlier else [], exposure.apply(images), channel.features, jobs)
     places = {digest: (pack.features, row) for pack in packs for row, digest in enumerate(pack.digests)}
     digests = sorted(paths)  # so that no name or order of files can influence a percept
 
@@ -111,6 +125,7 @@ def build_index(images: Sequence[Image], method: Method, earlier: Index | None, 
         Quantizer(channel.features, None, vocabulary),
         recognizer.fit(corpus, rng_for("recognizer"), jobs),
         {stage.kind: stage.spec() for stage in (channel.features, channel.codebook, recognizer)},
+        exposure,
     )
 
 
@@ -139,4 +154,6 @@ def _with_new_images(
 
 def _describe(stage: FeatureStage, images: Sequence[Image]) -> IndexPack:
     pack = describe(stage, images)
-    return IndexPack(pack.keys, replace(pack.features, xy=pack.features.xy.astype(np.float16)))
+    return IndexPack(
+        tuple(image.digest for image in images), replace(pack.features, xy=pack.features.xy.astype(np.float16))
+    )

@@ -15,6 +15,7 @@ from sorf.codebooks.base import Codebook
 from sorf.codebooks.pca import Pca
 from sorf.core.errors import SorfError
 from sorf.core.keys import key_of
+from sorf.core.memory import memory_limit
 from sorf.core.stage import Settings, Stage, parameter
 from sorf.core.traits import COUNTS, DESCRIPTORS, GRID
 from sorf.data.augment import Flips
@@ -93,8 +94,6 @@ class Method(Settings):
 
     def check_limits(self, images: int, classes: int) -> int:
         """Refuse a training set or an encoding that is too large. Returns about how many bytes fitting takes."""
-        from psutil import virtual_memory
-
         images *= len(self.augment.turns()) if self.augment else 1
         widths = [channel.width(classes) for channel in self.channels]
         if max(widths) > MAX_DIMENSIONS:
@@ -116,11 +115,11 @@ class Method(Settings):
                 f"the encodings of {images:,} training images would take {dense_bytes / 1e9:.0f} GB, past the limit of "
                 f"{MAX_DENSE_BYTES // 10**9} GB; use fewer words (codebook.size), cells or images"
             )
-        needed, installed = 2**29 + 2 * dense_bytes + (16 + 4 * len(widths)) * images**2, virtual_memory().total
+        needed, installed = 2**29 + 2 * dense_bytes + (16 + 4 * len(widths)) * images**2, memory_limit()
         if needed > installed:
             raise SorfError(
-                f"fitting to {images:,} training images takes about {needed / 1e9:.0f} GB, and this machine has "
-                f"{installed / 1e9:.0f} GB; train on fewer, or without augment"
+                f"fitting to {images:,} training images takes about {needed / 1e9:.1f} GB, and this process may "
+                f"have {max(installed, 0) / 1e9:.1f} GB; raise the limit, or train on fewer or without augment"
             )
         return needed
 

@@ -5,12 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from sorf.core.errors import SorfError, log
+from sorf.core.errors import log
 from sorf.core.files import write_text
 from sorf.core.folds import groups_per_class
 from sorf.core.keys import key_of
 from sorf.data.dataset import Dataset
-from sorf.data.listing import few
 from sorf.experiment.cache import Cache
 from sorf.experiment.config import Experiment, build_experiment
 from sorf.experiment.documents import STANDARD_METHODS, Document, dump_yaml, merged, read_config
@@ -19,7 +18,9 @@ from sorf.experiment.survey import load_datasets
 
 _FOLDS = 5
 _MOST_CROSS_VALIDATED = 3000  # images; beyond that, a holdout is as precise and far quicker
-_MOST_TESTED = 200  # of each class
+_TRAINED_SHARE = 0.7
+_MOST_TRAINED = 10_000  # images, beyond which the largest classes are thinned
+_MOST_TESTED = 500  # of each class
 
 
 def own_dataset(path: Path) -> Document:
@@ -41,18 +42,16 @@ def choose_splits(dataset: Dataset) -> Document:
     """The data set's own split; else cross-validation; or, for many images, a holdout."""
     if len(set(dataset.sides)) > 1:
         return {"name": "fixed", "repeats": 1}
+    sizes = np.bincount(dataset.labels)
+    if sizes.sum() > _MOST_CROSS_VALIDATED:
+        splits = {"name": "holdout", "train": _TRAINED_SHARE, "test": _MOST_TESTED, "repeats": 3}
+        caps = np.arange(sizes.max(), 0, -1)
+        most = next((cap for cap in caps if np.minimum(_TRAINED_SHARE * sizes, cap).sum() <= _MOST_TRAINED), 1)
+        return splits if most == sizes.max() else {**splits, "most_trained": int(most)}
     distinct = groups_per_class(dataset.labels, dataset.groups)
-    if distinct.min() < 2:
-        names = few(f"'{dataset.classes[label]}'" for label in np.flatnonzero(distinct < 2))
-        raise SorfError(
-            f"{dataset.name}: class {names} has only 1 distinct image or group, but each class needs at least 2, "
-            "to train on and to test on; add images, or move the class away"
-        )
-    train = min(int(distinct.min()) * 2 // 3, max(_MOST_CROSS_VALIDATED // len(distinct), 10))
-    if len(dataset.images) > _MOST_CROSS_VALIDATED and (train >= 20 or len(dataset.images) > 4 * _MOST_CROSS_VALIDATED):
-        return {"name": "holdout", "train": train, "test": _MOST_TESTED, "repeats": 3}
-    repeats = 3 if len(dataset.images) <= 1000 else 2
-    return {"name": "cross_validation", "folds": min(_FOLDS, int(distinct.min())), "repeats": repeats}
+    folds, repeats = int(np.clip(distinct.max(), 2, _FOLDS)), 3 if sizes.sum() <= 1000 else 2
+    splits = {"name": "cross_validation", "folds": folds, "repeats": repeats}
+    return splits if distinct.min() >= folds else {**splits, "small_classes": "true"}
 
 
 def save_config(experiment: Experiment, folder: Path) -> None:

@@ -23,7 +23,9 @@ def evaluate_recognizers(trainer: Trainer, methods: Sequence[Method], test: Labe
     # In the order of their content, so that not even a file's name can influence a percept.
     order = np.argsort([image.key for image in trainer.training.images], kind="stable")
     blank = np.zeros(len(order), np.int64)
-    unlabelled = LabelledSet([trainer.training.images[index] for index in order], blank, blank, ("",))
+    unlabelled = LabelledSet(
+        [trainer.training.images[index] for index in order], blank, blank, ("",), trainer.training.exposure
+    )
     blind = Trainer(unlabelled, trainer.seed, trainer.cache, trainer.jobs)
     training, outcomes = _objects(trainer.training), []
     for method in methods:

@@ -8,10 +8,10 @@ import numpy as np
 from sorf.core.errors import SorfError
 from sorf.core.keys import key_of
 from sorf.data.dataset import Dataset
-from sorf.data.folders import everything_in
 from sorf.data.images import Image
 from sorf.data.listing import few
 from sorf.data.splits import Split, Splitter
+from sorf.data.walking import everything_in
 from sorf.experiment.cache import Cache
 from sorf.experiment.config import Cell, Experiment
 from sorf.experiment.method import Method
@@ -111,7 +111,8 @@ def _add_trials(plan: Plan, dataset: Dataset, splits: list[Split], cells: list[C
     digests = [(key_of(cell.method.spec()), cell.method.key()) for cell in cells]
     families = _families([cell.method for cell in cells])
     for split in splits:
-        training, test = LabelledSet.of(dataset, split.train), LabelledSet.of(dataset, split.test)
+        training = LabelledSet.of(dataset, split.train)
+        test = LabelledSet.of(dataset, split.test, training.exposure)
         seed = Seed(plan.experiment.heading.seed, split.repeat, split.fold)
         data = key_of(training.key(), test.key(), seed)
         pending: dict[int, dict[str, Method]] = {}

@@ -6,12 +6,14 @@ This module imports no stage, so that tables come quickly.
 import csv
 import io
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from sorf.core.errors import SorfError
 from sorf.core.files import write_text
+from sorf.core.outputs import check_folder
 from sorf.core.text import from_cell, to_cell
 
 RESULTS_FORMAT = 1
@@ -89,6 +91,21 @@ def _score(row: dict[str, str]) -> Score:
 
 def _damaged(folder: Path, error: Exception) -> SorfError:
     return SorfError(f"the results in {folder} are incomplete or damaged ({error}); run the experiment again")
+
+
+def check_results_folder(folder: Path) -> None:
+    """Refuse a folder in which a file of the user's has the name of one of these."""
+    starts = {RECORD: b'{"format":', SCORES: b"dataset,method,variant,", PREDICTIONS: b"SORFpredictions"}
+
+    def is_own(name: str) -> bool:
+        with suppress(OSError, KeyError), (folder / name).open("rb") as file:
+            return b"".join(file.read(64).split()).startswith(starts[name])
+        return False
+
+    check_folder(folder)
+    for name in () if is_own(RECORD) else (*starts, TABLE):
+        if (folder / name).exists() and not is_own(name) and not (name == RECORD and is_own(SCORES)):
+            raise SorfError(f"{folder / name} exists and is no result of sorf's; choose another --out, or move it")
 
 
 def find_results(folder: Path) -> list[Results]:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-import psutil
 
+from sorf.core.memory import free_memory
 from sorf.core.parallel import chunks
 from sorf.data.images import Image, UnreadableImagesError
 from sorf.experiment.cache import Cache
@@ -22,7 +22,7 @@ def carry_out(plan: Plan, cache: Cache, workers: Workers) -> None:
     cache.tidy()
     describe_images(plan.wanted_features(), cache, workers)
     # Cores that have no task, for lack of tasks or of memory, help with the images of the others.
-    at_once = max(1, min(workers.jobs, len(plan.tasks), psutil.virtual_memory().available // plan.task_bytes))
+    at_once = max(1, min(workers.jobs, len(plan.tasks), free_memory() // plan.task_bytes))
     helpers = 1 if workers.remote else -(-workers.jobs // at_once)
     with progress(plan.experiment.name, sum(len(task.methods) for task in plan.tasks), "trials") as bar:
         for outcomes in workers.run([partial(task.run, cache, helpers) for task in plan.tasks], at_once):

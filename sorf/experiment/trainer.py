@@ -4,7 +4,7 @@ Methods that agree on the first stages share their results: fitted stages throug
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -12,13 +12,16 @@ import numpy as np
 from sorf.classifiers.base import TrainingRows
 from sorf.codebooks.pca import Components
 from sorf.core.arrays import Array
+from sorf.core.checks import blaming
 from sorf.core.errors import SorfError
 from sorf.core.keys import key_of, rng_for
+from sorf.core.memory import memory_limit
 from sorf.core.parallel import thread_map
 from sorf.core.points import Features, Words
 from sorf.core.rows import Rows, stack
 from sorf.core.training import TrainingFeatures
 from sorf.data.dataset import Dataset
+from sorf.data.exposure import Exposure
 from sorf.data.images import Image
 from sorf.experiment.cache import Cache
 from sorf.experiment.feature_store import load_features
@@ -48,13 +51,16 @@ class LabelledSet:
     labels: Array  # indices into classes
     groups: Array
     classes: tuple[str, ...]  # those that occur
+    exposure: Exposure  # which the images have
 
     @classmethod
-    def of(cls, dataset: Dataset, indices: Array) -> Self:
+    def of(cls, dataset: Dataset, indices: Array, exposure: Exposure | None = None) -> Self:
+        """Test images are given the exposure of the training images."""
         present, labels = np.unique(dataset.labels[indices], return_inverse=True)
         groups = np.unique(dataset.groups[indices], return_inverse=True)[1]
         images = [dataset.images[index] for index in indices.tolist()]
-        return cls(images, labels, groups, tuple(dataset.classes[label] for label in present))
+        exposure = exposure or Exposure.fit(images)
+        return cls(exposure.apply(images), labels, groups, tuple(dataset.classes[label] for label in present), exposure)
 
     def key(self) -> str:
         return key_of([image.key for image in self.images], self.labels.tolist(), self.groups.tolist(), self.classes)
@@ -64,7 +70,7 @@ class LabelledSet:
             return self
         copies = len(method.augment.turns())
         labels, groups = np.tile(self.labels, copies), np.tile(self.groups, copies)
-        return type(self)(method.augment.copies(self.images), labels, groups, self.classes)
+        return replace(self, images=method.augment.copies(self.images), labels=labels, groups=groups)
 
 
 class Trainer:
@@ -94,7 +100,7 @@ class Trainer:
         given = TrainingRows(rows, weights, training.labels, training.groups, (len(training.labels), *without_copies))
         classifier = method.classifier.fit(given, calibrate, rng_for(self.seed, "classifier"))
         bytes_per_image = 2 * sum(part.nbytes for part in rows) // len(training.labels) + 4 * len(training.labels)
-        return Model(training.classes, channels, classifier, bytes_per_image, method.spec())
+        return Model(training.classes, channels, classifier, bytes_per_image, method.spec(), training.exposure)
 
     def regions(self, method: Method) -> Regions | None:
         finder = method.regions
@@ -132,7 +138,9 @@ class Trainer:
             return words if descriptors else words.without_descriptors()
 
         kept: list[Words] = []
-        room = _KEPT_WORDS_BYTES - sum(batch.nbytes for known in self._words.values() for batch in known)
+        room = min(_KEPT_WORDS_BYTES, memory_limit() // 16) - sum(
+            batch.nbytes for known in self._words.values() for batch in known
+        )
         for batch in thread_map(find, _batches(np.arange(len(images)), channel.features), self.jobs):
             room -= batch.nbytes
             kept = [*kept, batch] if room >= 0 else []
@@ -147,8 +155,9 @@ class Trainer:
     def _encode(self, method: Method, channel: Channel, labels: Array) -> tuple[FittedChannel, Rows]:
         assert channel.encoder is not None
         encoder = channel.encoder.fit(self.words(method, channel), labels)
-        rows = stack([encoder.encode(batch) for batch in self.words(method, channel)])
-        return FittedChannel(self.quantizer(method, channel), encoder), rows
+        fitted = FittedChannel(self.quantizer(method, channel), encoder)
+        with blaming(channel.encoder):
+            return fitted, stack([fitted.encode(batch) for batch in self.words(method, channel)])
 
     def _features(
         self, method: Method, stage: FeatureStage, regions: Regions | None, components: Components | None

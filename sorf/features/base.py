@@ -4,10 +4,10 @@ from abc import abstractmethod
 from collections.abc import Iterable
 from typing import ClassVar
 
-import cv2
 import numpy as np
 
 from sorf.core.arrays import Array, offsets_of
+from sorf.core.checks import require
 from sorf.core.points import Features
 from sorf.core.stage import Stage, parameter
 from sorf.core.traits import DESCRIPTORS
@@ -31,9 +31,11 @@ class FeatureStage(Stage):
         frames, positions, descriptors = [], [], []
         for image in images:
             xy, described = self.describe(image)
+            require(len(xy) == len(described), f"it gives {len(xy)} positions and {len(described)} descriptors")
             frames.append((0, 0, image.shape[1], image.shape[0]))
             positions.append(xy)
             descriptors.append(described)
+        require(len({each.shape[1:] for each in descriptors}) == 1, "its descriptors must all have one length")
         return Features(
             offsets_of([len(xy) for xy in positions]),
             np.array(frames, np.float32),
@@ -52,6 +54,3 @@ class FeatureStage(Stage):
 
     def gives(self) -> set[str]:
         return {DESCRIPTORS}
-
-    def versions(self) -> list[object]:
-        return [*super().versions(), cv2.__version__]

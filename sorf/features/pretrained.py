@@ -1,6 +1,8 @@
-"""A frozen pretrained network as a feature stage, so that a table can carry a modern reference row."""
+"""A frozen pretrained network as a feature stage."""
 
 import threading
+from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,6 +14,8 @@ import xxhash
 
 from sorf.core.arrays import Array
 from sorf.core.errors import SorfError
+from sorf.core.points import Features
+from sorf.core.sources import library_version
 from sorf.core.stage import parameter
 from sorf.core.traits import WHOLE_IMAGE
 from sorf.features.base import FeatureStage
@@ -29,31 +33,67 @@ class Pretrained(FeatureStage):
     side: int = parameter(224, "The whole image is resized to this square", ge=14, le=1024)
 
     def describe(self, image: Array) -> tuple[Array, Array]:
-        with _loading:
-            network, processor = _load(self.model, self._file_digests())
-        import torch
+        features = self.describe_all([image])
+        return features.xy, features.descriptors
 
-        height, width = image.shape[:2]
-        interpolation = cv2.INTER_AREA if min(height, width) > self.side else cv2.INTER_CUBIC
-        square = cv2.resize(image, (self.side, self.side), interpolation=interpolation)
-        pixels = ((square / 255 - processor.image_mean) / processor.image_std).astype(np.float32)
-        with torch.inference_mode():
-            pooled = network(pixel_values=torch.from_numpy(pixels).permute(2, 0, 1)[None]).pooler_output
-        return np.array([[width / 2, height / 2]], np.float32), pooled.reshape(1, -1).numpy()
+    def describe_all(self, images: Iterable[Array]) -> Features:
+        with _loading:
+            network = _load(self.model, self._weights())
+        frames, squares = zip(*(((0, 0, *image.shape[1::-1]), self._square(image)) for image in images), strict=True)
+        try:
+            vectors = network.vectors(np.stack(squares))
+        except (ValueError, RuntimeError, TypeError, AttributeError, AssertionError) as error:
+            raise SorfError(
+                f"features.model '{self.model}' cannot describe images of {self.side} pixels; "
+                f"give an image model, and the features.side that it was made for. {error}"
+            ) from error
+        boxes = np.array(frames, np.float32)
+        return Features(np.arange(len(boxes) + 1), boxes, boxes[:, 2:] / 2, vectors)
+
+    def _square(self, image: Array) -> Array:
+        interpolation = cv2.INTER_AREA if min(image.shape[:2]) > self.side else cv2.INTER_CUBIC
+        return cv2.resize(image, (self.side, self.side), interpolation=interpolation)
+
+    def batch_size(self) -> int:
+        return 8
 
     def gives(self) -> set[str]:
         return {WHOLE_IMAGE}
 
     def versions(self) -> list[object]:
-        return [*super().versions(), self._file_digests()]
+        return [*super().versions(), self._weights(), *map(library_version, ("torch", "transformers", "timm"))]
 
     def places(self) -> list[Path]:
         return [Path(self.model)]
 
-    def _file_digests(self) -> tuple[str, ...]:
-        """A local folder is known by its content, so that new weights under the old name are noticed."""
+    def _weights(self) -> tuple[str, ...]:
+        """A folder is known by its content and a name by its commit, so that new weights under either are noticed."""
+        if not (find_spec("torch") and find_spec("transformers")):
+            raise SorfError("pretrained features need an extra. In sorf's checkout, run: pip install '.[pretrained]'")
+        if not Path(self.model).is_dir():
+            return (_commit(self.model),)
         files = sorted(file for file in Path(self.model).glob("*") if file.suffix in (".json", ".safetensors"))
         return tuple(_digest(file, file.stat().st_mtime_ns) for file in files)
+
+
+@dataclass(frozen=True)
+class _Network:
+    module: Any
+    mean: Array
+    deviation: Array
+    has_pooler: bool
+
+    def vectors(self, squares: Array) -> Array:
+        import torch
+
+        pixels = ((squares / 255 - self.mean) / self.deviation).astype(np.float32)
+        with torch.inference_mode():
+            output = self.module(pixel_values=torch.from_numpy(pixels).permute(0, 3, 1, 2))
+        pooled = getattr(output, "pooler_output", None) if self.has_pooler else None
+        if pooled is None:
+            states = output.last_hidden_state
+            pooled = states[:, 0] if states.ndim == 3 else states.mean(dim=(2, 3))  # the class token, or the mean
+        return np.array(pooled.reshape(len(squares), -1).numpy())
 
 
 @cache
@@ -61,19 +101,39 @@ def _digest(file: Path, modified: int) -> str:
     return xxhash.xxh3_128_hexdigest(file.read_bytes())
 
 
+def _cannot_load(model: str, error: Exception) -> SorfError:
+    return SorfError(f"cannot load features.model '{model}'; give a hub name or a model folder. {error}".strip())
+
+
 @cache
-def _load(model: str, file_digests: tuple[str, ...]) -> tuple[Any, Any]:
-    if not (find_spec("torch") and find_spec("transformers")):
-        raise SorfError("pretrained features need an extra. In sorf's checkout, run: pip install '.[pretrained]'")
+def _commit(model: str) -> str:
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(model, "config.json")).parent.name
+    except (OSError, ValueError) as error:
+        raise _cannot_load(model, error) from error
+
+
+@cache
+def _load(model: str, weights: tuple[str, ...]) -> _Network:
     import torch
     import transformers
 
     torch.set_num_threads(1)
     transformers.logging.disable_progress_bar()
+    transformers.logging.set_verbosity_error()  # missing weights are dealt with here
     try:
         # Only safetensors, and no code from the model's folder: neither can run anything.
-        network = transformers.AutoModel.from_pretrained(model, use_safetensors=True, trust_remote_code=False)
-        settings, _ = transformers.ImageProcessingMixin.get_image_processor_dict(model)
-    except (OSError, ValueError) as error:
-        raise SorfError(f"cannot load features.model '{model}'; give a hub name or a model folder. {error}") from error
-    return network.eval(), transformers.ImageProcessingMixin(**settings)
+        module, loading = transformers.AutoModel.from_pretrained(
+            model, use_safetensors=True, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
+        )
+        settings = getattr(module.config, "pretrained_cfg", None)  # timm's
+        settings = settings or transformers.ImageProcessingMixin.get_image_processor_dict(model)[0]
+    except (OSError, ValueError, ImportError, RuntimeError) as error:
+        raise _cannot_load(model, error) from error
+    # What a checkpoint lacks is filled with random numbers, anew in each process.
+    if lacking := sorted(key for key in loading["missing_keys"] if "pooler" not in key):
+        raise SorfError(f"features.model '{model}' lacks {len(lacking)} weights, such as {lacking[0]}; take another")
+    mean, deviation = (np.array(settings.get(f"image_{key}", settings.get(key, 0.5))) for key in ("mean", "std"))
+    return _Network(getattr(module, "vision_model", module).eval(), mean, deviation, not loading["missing_keys"])

@@ -10,6 +10,7 @@ A box is (left, top, right, bottom) in cells, the last two exclusive.
 import numpy as np
 
 from sorf.core.arrays import Array
+from sorf.core.checks import require
 from sorf.core.compiled import compiled
 from sorf.core.rows import SparseRows
 from sorf.percepts.corpus import GRID, Corpus
@@ -21,6 +22,7 @@ PADDING = 0.004  # the share of the image's occurrences added to each box's coun
 def locate(percepts: SparseRows, corpus: Corpus, images: Array) -> tuple[Array, Array]:
     """Every percept's best score, (percepts, images), and its box, (percepts, images, 4)."""
     counts = corpus.counts
+    require(percepts.width == counts.width, f"percepts of {percepts.width} terms meet images of {counts.width}")
     return _locate(
         (percepts.offsets, percepts.columns, percepts.values),
         (counts.offsets, counts.columns, counts.values),

@@ -11,6 +11,7 @@ import matplotlib as mpl
 from matplotlib.figure import Figure
 
 from sorf.core.files import atomic_write
+from sorf.core.outputs import PICTURE_MARK, check_picture
 
 _STYLE: Any = {
     "text.parse_math": False,  # a $ in a class name stays a $
@@ -52,5 +53,6 @@ def as_svg(figure: Figure) -> bytes:
 
 
 def save_figure(figure: Figure, path: Path) -> None:
+    check_picture(path)
     with atomic_write(path) as file:
-        figure.savefig(file, format=path.suffix[1:])
+        figure.savefig(file, format=path.suffix[1:], metadata={"Subject": PICTURE_MARK})

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from sorf.core.errors import log
 from sorf.core.files import write_text
+from sorf.core.outputs import check_page
 from sorf.experiment.recording import Predictions, TrialDetails, read_predictions
 from sorf.experiment.results import find_results
 from sorf.reporting import plots
@@ -38,6 +39,7 @@ class Block:
 
 
 def write_report(folder: Path, page: Path, plot_folder: Path | None, plot_format: str) -> None:
+    check_page(page)
     summaries = summarise(find_results(folder))
     problems: dict[tuple[Path, str], list[Summary]] = {}
     for summary in summaries:

@@ -1,0 +1,22 @@
+"""Output whose reader may leave early, as `head` does."""
+
+import os
+from typing import Any, TextIO
+
+
+class Unbreakable:
+    """A stream that drops what nobody reads, so that the work goes on and is stored."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        try:
+            self._stream.write(text)
+            self._stream.flush()
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
+        return len(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)

@@ -1,0 +1,70 @@
+"""No command replaces a file of the user's, and a reader who leaves early loses no result."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from helpers import ROOT, SORF, save, stored_scores, stripes, write_config
+
+INDEX = ROOT / "tests" / "fixtures" / "index-format-1.sorf"
+RESULTS = ROOT / "tests" / "fixtures" / "results-format-1"
+
+
+@pytest.mark.parametrize(
+    ("command", "mine"),
+    [
+        (["train", "images", "-o", "mine.sorf"], "mine.sorf"),
+        (["discover", "images", "-o", "mine", "--fresh"], "mine"),
+        (["discover", "images", "-o", "mine"], "mine.html"),
+        (["search", INDEX, "images/a/00.png", "-o", "mine.html"], "mine.html"),
+        (["search", INDEX, "images/a/00.png", "-o", "mine.png"], "mine.png"),
+        (["report", RESULTS, "-o", "mine.html"], "mine.html"),
+        (["show", "images", "-o", "pictures"], "pictures/regions.png"),
+        (["show", "images", "-o", "pictures", "--format", "pdf"], "pictures/words.pdf"),
+        *((["run", "small.yaml"], f"results/small/{name}") for name in ("table.md", "run.json", "scores.csv")),
+    ],
+)
+def test_a_file_of_the_users_is_refused_before_the_work(images, sorf_cli, command, mine):
+    write_config(images)
+    content = save(mine, stripes(0, 0), format="PNG").read_bytes()
+    assert f"{mine} exists and is no " in sorf_cli(*command, fails=True).stderr
+    assert Path(mine).read_bytes() == content
+    assert not list(Path("cache").glob("*/features"))
+
+
+def test_a_plot_of_the_users_is_kept(sorf_cli):
+    sorf_cli("report", RESULTS, "-o", "report.html", "--plots", "plots")
+    mine = save(next(Path("plots").iterdir()), stripes(0, 0))
+    content = mine.read_bytes()
+    assert (
+        "is no picture of sorf's"
+        in sorf_cli("report", RESULTS, "-o", "report.html", "--plots", "plots", fails=True).stderr
+    )
+    assert mine.read_bytes() == content
+
+
+@pytest.mark.parametrize("suffix", ["png", "pdf"])
+def test_sorf_replaces_its_own_pages_and_pictures(sorf_cli, suffix):
+    for _ in range(2):
+        sorf_cli("report", RESULTS, "-o", "report.html", "--plots", "plots", "--format", suffix)
+    assert "<h1>" in Path("report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("command", "name", "advice"),
+    [(["report", RESULTS], "report.pdf", "report.html"), (["train", "images"], "model.jpg", "model.sorf")],
+)
+def test_a_name_that_promises_another_type_is_refused(images, sorf_cli, command, name, advice):
+    assert f"call it {advice}" in sorf_cli(*command, "-o", name, fails=True).stderr
+    assert not Path(name).exists()
+
+
+def test_results_are_stored_although_nobody_reads_the_output(images):
+    reader, writer = os.pipe()
+    os.close(reader)
+    configs = [write_config(images, name) for name in ("first.yaml", "second.yaml")]
+    assert subprocess.run([*SORF, "run", *configs], stdout=writer, stderr=writer, timeout=240).returncode == 0
+    os.close(writer)
+    assert len(stored_scores("results/first")) == len(stored_scores("results/second")) == 6
