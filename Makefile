@@ -10,14 +10,19 @@ ZHANG := $(foreach set,caltech101 scenes15 graz02,$(set)_logpolar $(set)_pairs_s
 CHECKS := caltech101_spm $(foreach set,caltech101 scenes15,$(set)_lazebnik $(set)_fair)
 PARRISH := eth80_percepts toys_percepts
 BEYOND := caltech101_best caltech101_best_20 scenes15_best caltech101_ablation scenes15_ablation
+KERNEL_TESTS := $(foreach name,features codebooks encoders classifiers regions percepts vectors,tests/test_$(name).py)
 
-.PHONY: demo test lint bench reproduce beyond docs
+.PHONY: demo test test-kernels lint bench reproduce beyond docs
 
 demo: $(VENV)/core  ## Compare three methods on pictures that need no download
 	$(BIN)/sorf run demo
 
 test: $(VENV)/dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+test-kernels: $(VENV)/dev  ## The compiled loops with bounds checks, at the narrow vector width of AVX2 and Arm
+	NUMBA_BOUNDSCHECK=1 NUMBA_CPU_NAME=generic NUMBA_CACHE_DIR=$(VENV)/checked-code \
+		$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(KERNEL_TESTS)
 
 lint: $(VENV)/dev
 	$(BIN)/ruff check .

@@ -14,9 +14,9 @@ from measuring import CALTECH, DATA, SORF, empty_cache, measure, record
 from sorf.data.walking import image_files
 
 DESCRIBE_ONLY = """
-import sys, sorf.cli, sorf.api.searching
+import sys, sorf.cli, sorf.commands.searching
 from sorf.data.images import Image
-from sorf.experiment.feature_store import describe
+from sorf.store.features import describe
 from sorf.features.colour_texture import ColourTexture
 describe(ColourTexture(), [Image.of(sys.argv[1])])
 """

@@ -16,7 +16,7 @@ from sorf.codebooks.gmm import Gmm
 from sorf.codebooks.kmeans import KMeans, kmeans
 from sorf.codebooks.orientations import Orientations
 from sorf.codebooks.pca import Pca
-from sorf.core.byte_products import nearest
+from sorf.core._vectors.byte_products import nearest
 from sorf.core.parallel import one_thread_each
 from sorf.core.rows import SparseRows
 from sorf.core.training import TrainingFeatures

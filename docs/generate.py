@@ -13,12 +13,12 @@ from pathlib import Path
 
 from claims import CLAIMS
 
-from sorf.experiment.results import find_results
 from sorf.reporting.catalogue import config_table, stage_tables
 from sorf.reporting.formats import Table, render
 from sorf.reporting.statistics import holm
 from sorf.reporting.summary import summarise
 from sorf.reporting.tables import cell_label, figure_text, interval_text, score_table, winner_tables
+from sorf.store.results import find_results
 
 ROOT = Path(__file__).parents[1]
 PART = re.compile(r"(<!-- generated: (\w+)(.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -106,7 +106,7 @@ def claims():
         source = summary.dataset["name"] + " (fair)" * summary.results.name.endswith("_fair")
         interval = interval_text(summary, test.difference, test.margin, "+")
         against = other[0] if other[0] != cell[0] else other[1]
-        ours = summary.number(test.difference, "+")
+        ours = summary.metric.number(test.difference, "+")
         return [source, cell_label(cell), against, theirs, ours, interval, f"{test.won}/{test.splits}", test.verdict]
 
     header = ["Data set", "Method", "Against", "Thesis", "sorf", "95% interval", "Splits won", "Verdict"]
@@ -122,7 +122,7 @@ def ablation(*names):
         if figure is None or figure is base:
             return figure_text(summary, base) if figure else ""
         test = figure.against(base)
-        return f"{summary.number(test.difference, '+')} ({test.won}/{test.splits})"
+        return f"{summary.metric.number(test.difference, '+')} ({test.won}/{test.splits})"
 
     methods = dict.fromkeys(method for summary in found for method in summary.methods)
     rows = [[method, *(entry(summary, method) for summary in found)] for method in methods]
@@ -144,7 +144,7 @@ def percepts(name):
 
     def entry(summary, method):
         figure = summary.figures.get((method, ""))
-        if figure and summary.metric in metrics[-2:]:
+        if figure and summary.metric.name in metrics[-2:]:
             return f"{figure.mean:.1f}"
         return figure_text(summary, figure) if figure else ""
 

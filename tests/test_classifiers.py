@@ -8,8 +8,10 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
 from helpers import features_of
-from sorf.classifiers.base import TrainingRows, softmax
+from sorf.classifiers.base import TrainingRows
+from sorf.classifiers.calibration import softmax
 from sorf.classifiers.kernels import Kernel
+from sorf.classifiers.selection import select
 from sorf.classifiers.sparse_support import arrange
 from sorf.classifiers.svm import Svm
 from sorf.core.errors import SorfError
@@ -100,10 +102,8 @@ def problem(classes, count=150, seed=0, noise=1.0):
 
 
 def fit(svm, channels, labels, weights=(1.0,), calibrate=False, groups=None):
-    training = TrainingRows(
-        channels, weights, labels, np.arange(len(labels)) if groups is None else groups, (len(labels),)
-    )
-    return svm.fit(training, calibrate, np.random.default_rng(0))
+    training = TrainingRows(channels, weights, labels, np.arange(len(labels)) if groups is None else groups)
+    return select(svm, training, [len(labels)], calibrate, np.random.default_rng(0))
 
 
 @pytest.mark.parametrize("classes", [2, 3, 7])
@@ -140,7 +140,7 @@ def test_c_is_chosen_by_cross_validation():
     labels[np.flatnonzero(labels)[:45]] = 2
     keep = labels < 2  # 75 against 30: too small a C predicts the larger class
     rows = [SparseRows.from_dense(train[keep])]
-    assert fit(Svm(scaling="none", c=(1e-6, 1.0)), rows, labels[keep]).c == 1.0
+    assert fit(Svm(scaling="none", c=(1e-6, 1.0)), rows, labels[keep]).classifier.c == 1.0
 
 
 def test_calibrated_scores_are_as_confident_as_they_are_right():

@@ -19,7 +19,7 @@ from sorf.codebooks.kmeans import KMeans, kmeans
 from sorf.codebooks.moments import fit_gaussians
 from sorf.codebooks.orientations import Orientations
 from sorf.codebooks.pca import Pca
-from sorf.core.byte_products import nearest, products
+from sorf.core._vectors.byte_products import nearest, products
 
 
 def plain_nearest(points, centres):
@@ -55,11 +55,11 @@ def test_products_are_exact_at_the_extremes(dtype, length):
 WORDS_ELSEWHERE = """
 import sys, numpy as np
 from sorf.codebooks.kmeans import kmeans
-from sorf.core import simd
-from sorf.core.byte_products import nearest
+from sorf.core._vectors import lanes
+from sorf.core._vectors.byte_products import nearest
 points = np.load("points.npy")
 np.save("words.npy", nearest(points, kmeans(points, 50, 3, np.random.default_rng(0))))
-print(simd.WIDTH, simd._VNNI_LANES)
+print(lanes.WIDTH, lanes._VNNI_LANES)
 """
 
 

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sorf.config.documents import dump_yaml, parse_yaml, shipped_configs
+from sorf.config.experiment import build_experiment, load_experiment
 from sorf.core.errors import SorfError
 from sorf.core.stage import STAGES
-from sorf.experiment.config import build_experiment, load_experiment
-from sorf.experiment.documents import dump_yaml, parse_yaml, shipped_configs
 from sorf.reporting.published import all_published, figures_of
 
 GOOD = """\
@@ -40,7 +40,7 @@ def load(text, *overrides):
 )
 def test_a_config_as_people_type_it(text):
     assert load(text).cells == load(GOOD).cells
-    assert load(text).cells[0].method.classifier.c == (0.001,)
+    assert load(text).cells[0].method.ending.c == (0.001,)
 
 
 def test_names_are_kept_as_typed():
@@ -68,7 +68,7 @@ def test_names_are_kept_as_typed():
         (GOOD.replace("root: no", "scales: 2").replace("bow", "pairs"), "'pairs' needs points on one regular grid"),
         (GOOD.replace("{name: dense_sift, root: no}", "edges"), "codebook 'kmeans' needs descriptors"),
         (GOOD.replace("c: 0.001", "kernel: chi2"), "set scaling: none"),
-        (GOOD.replace("{encoder: bow}", "{}"), "needs an encoder and a classifier"),
+        (GOOD.replace("{encoder: bow}", "{}"), "a classifier needs an encoder"),
         (GOOD.replace("  BOW", "\tBOW"), "line 7: .*indent with spaces"),
         (GOOD + "baseline: bow\n", "unknown method 'bow'"),
         (GOOD + "extends: my.yaml\n", "cycle: my.yaml -> my.yaml"),
@@ -102,7 +102,7 @@ def test_overrides():
     )
     assert experiment.cells[0].splits.repeats == 2
     assert experiment.cells[1].method.channels[0].encoder.levels == 1
-    assert experiment.cells[1].method.classifier.c == (1, 10)
+    assert experiment.cells[1].method.ending.c == (1, 10)
     assert experiment.cells[1].method.channels[0].features.name == "dog_sift"
     assert len(load(GOOD, "methods.BOW=null").cells) == 1
 
@@ -132,7 +132,7 @@ def test_extends_merges_and_paths_are_relative_to_their_file():
 def test_a_sweep_varies_any_parameter():
     cells = load(GOOD + "sweep: {splits.train: [5, 9], classifier.c: [1, 2]}").cells[:4]
     assert cells[1].variant_name == "splits.train=5, classifier.c=2"
-    assert [(cell.splits.train, *cell.method.classifier.c) for cell in cells] == [(5, 1), (5, 2), (9, 1), (9, 2)]
+    assert [(cell.splits.train, *cell.method.ending.c) for cell in cells] == [(5, 1), (5, 2), (9, 1), (9, 2)]
 
 
 @given(
@@ -158,7 +158,7 @@ def test_a_config_survives_being_written_and_read(name, size, c, root, cap):
 @pytest.mark.parametrize("name", shipped_configs())
 def test_each_shipped_stage_can_be_rebuilt_from_its_record(name):
     for cell in load_experiment(name).cells:
-        assert type(cell.method).model_validate(cell.method.spec()) == cell.method
+        assert rebuilt(cell.method) == cell.method
         assert STAGES["splits"][cell.splits.name].model_validate(cell.splits.spec()) == cell.splits
 
 
@@ -177,3 +177,8 @@ def test_the_shipped_configs_cover_each_of_zhangs_243_cells():
     }
     assert len(distinct) == 243
     assert distinct <= covered
+
+
+def rebuilt(method):
+    spec = method.spec()
+    return build_method({**spec, "channels": dict(enumerate(spec["channels"]))})

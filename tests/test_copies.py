@@ -49,8 +49,10 @@ def test_each_kind_of_copy_is_counted(photos, kind, sorf_cli):
 def test_copies_stay_together_in_splits_and_inner_folds_unless_turned_off(photos, monkeypatch):
     for kind in COPIES:
         add_copies(photos, kind)
-    seen, fit = [], Svm.fit
-    monkeypatch.setattr(Svm, "fit", lambda self, training, *more: seen.append(training) or fit(self, training, *more))
+    seen, fit = [], Svm.candidates
+    monkeypatch.setattr(
+        Svm, "candidates", lambda self, training, *more: seen.append(training) or fit(self, training, *more)
+    )
     splits = {"name": "cross_validation", "folds": 3, "repeats": 1}
     config = write_config("photos", splits=splits, methods={"SPM": {"encoder": "pyramid"}})
     sorf.run(config, out="results")

@@ -9,8 +9,8 @@ import pytest
 
 from helpers import read_csv, save
 from percept_scenes import PAIR, RADIUS, probe, save_views, view
-from sorf.experiment.index import Index
 from sorf.features.colour_texture import ColourTexture
+from sorf.tasks.percepts.index import Index
 
 SMALL = "--set", "codebook.branches=6", "--set", "codebook.depth=3"
 FORMAT_1 = Path(__file__).parent / "fixtures" / "index-format-1.sorf"  # of save_views() with SMALL; never remake it
@@ -75,6 +75,7 @@ def test_adding_describes_only_new_images_and_equals_indexing_all_at_once(monkey
     discover("photos", "-j", 2, out="whole")
     discover("photos/old")
     shutil.rmtree("photos/old")
+    sorf_cli("cache", "clear")
     described, describe = [], ColourTexture.describe
     monkeypatch.setattr(
         ColourTexture, "describe", lambda self, image: described.append(image.shape) or describe(self, image)
@@ -171,6 +172,8 @@ def test_mistakes_get_one_message_and_harm_no_file(arguments, message, sorf_cli)
     save_views(Path("photos"), count=1)
     shutil.copy(FORMAT_1, "index")
     Path("cut").write_bytes(FORMAT_1.read_bytes()[:-100])
-    before = {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+    before = {path: path.read_bytes() for path in Path().rglob("*") if path.is_file() and path.parts[0] != "cache"}
     assert message in sorf_cli(*arguments.split(), fails=True).stderr
-    assert {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()} == before
+    assert {
+        path: path.read_bytes() for path in Path().rglob("*") if path.is_file() and path.parts[0] != "cache"
+    } == before

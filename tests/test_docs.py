@@ -1,5 +1,6 @@
 """The commands and examples in the README and the docs run as they stand, and the generated tables are current."""
 
+import doctest
 import re
 import shlex
 import subprocess
@@ -8,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from helpers import ROOT, run_sorf, word_grid
+import sorf.api.frames
+from helpers import ROOT, read_csv, run_sorf, word_grid, write_classes, write_config
 from sorf.core.stage import STAGES
 
 
@@ -48,7 +50,7 @@ def test_the_example_configs(example, sorf_cli):
 
 
 def test_the_new_encoder_works_as_a_plugin_and_an_edit_to_it_is_noticed():
-    (source,), (command,) = examples("docs/contributing.md", "python"), commands("docs/contributing.md")
+    source, command = examples("docs/contributing.md", "python")[0], commands("docs/contributing.md")[0]
 
     def accuracy(text, out):
         Path("bands.py").write_text(text)
@@ -60,11 +62,38 @@ def test_the_new_encoder_works_as_a_plugin_and_an_edit_to_it_is_noticed():
     assert accuracy(source.replace("words.ids.T", "0 * words.ids.T"), "second") < 20
 
 
+def test_the_examples_in_docstrings():
+    assert doctest.testmod(sorf.api.frames) == (0, 1)
+
+
 def test_the_new_encoder_counts_no_missing_word(monkeypatch):
     monkeypatch.setitem(STAGES, "encoder", dict(STAGES["encoder"]))
     plugin = {"__name__": "bands"}
     exec(examples("docs/contributing.md", "python")[0], plugin)
     assert plugin["Bands"](count=1).encode(word_grid([[0, -1], [-1, 1]], 3)).dense().tolist() == [[0.25, 0.25, 0]]
+
+
+def test_one_plugin_adds_a_metric_a_classifier_and_a_data_set():
+    Path("more.py").write_text(examples("docs/contributing.md", "python")[1])
+    done = run_sorf(*commands("docs/contributing.md")[1])
+    assert done.returncode == 0, done.stderr
+    rows = read_csv(run_sorf("table", "results", "--format", "csv").stdout)  # without the plugin
+    worst, mean = ([row for row in rows if row["metric"] == name] for name in ("worst_class", "mean_class_accuracy"))
+    assert [(row["dataset"], row["method"]) for row in worst] == [
+        ("faces", name) for name in ("BOW", "SPM", "Log-polar")
+    ]
+    assert all(50 < float(low["mean"]) < float(row["mean"]) for low, row in zip(worst, mean, strict=True))
+    assert "Accuracy of the worst class (%)" in run_sorf("table", "results").stdout
+    assert run_sorf("report", "results").returncode == 0
+    assert all(text in Path("results/report.html").read_text() for text in ("worst class", "faces", "Class by class"))
+    assert '"nearest_mean"' in Path("results/demo/run.json").read_text()
+
+    write_classes("images", wobble=0.1)
+    config = write_config("images", classifier="nearest_mean")
+    run_sorf("--plugin", "more.py", "train", "images", "--config", config, "--method", "BOW", "-o", "model.sorf")
+    answers = read_csv(run_sorf("--plugin", "more.py", "predict", "model.sorf", "images").stdout)
+    assert [row["label"] for row in answers] == sorted("abc" * 10)
+    assert min(float(row["score"]) for row in answers) > 0.6  # calibrated: its own scores differ by under 0.3
 
 
 def test_the_generated_tables_agree_with_the_results_and_the_stages():

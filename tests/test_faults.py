@@ -141,14 +141,14 @@ def test_it_runs_where_neither_the_install_nor_the_home_can_be_written(images, s
 def test_workers_start_no_threads_of_their_own(images, monkeypatch):
     import cv2
 
-    seen, fit = set(), Svm.fit
+    seen, fit = set(), Svm.candidates
 
     def spying_fit(*arguments):
         blas = [pool["num_threads"] for pool in threadpoolctl.threadpool_info() if pool["user_api"] == "blas"]
         seen.update([cv2.getNumThreads(), *blas])
         return fit(*arguments)
 
-    monkeypatch.setattr(Svm, "fit", spying_fit)
+    monkeypatch.setattr(Svm, "candidates", spying_fit)
     cv2.setNumThreads(3)
     with threadpoolctl.threadpool_limits(3):
         sorf.run(write_config(images), jobs=4)

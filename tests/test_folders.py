@@ -12,7 +12,8 @@ import sorf
 from helpers import dataset_of, save, stored_scores, stripes, write_classes, write_config
 from sorf.core.errors import SorfError
 from sorf.data.loaders import Folder, list_images
-from sorf.experiment.survey import survey
+from sorf.pipeline.survey import survey
+from sorf.tasks import Classification
 
 
 def listed(path):
@@ -163,4 +164,4 @@ def test_an_ambiguous_manifest_names_the_cause(data, message):
 def test_a_classifier_needs_one_label_for_each_image(images, label, message):
     (images / "list.csv").write_text(f"path,label\na/00.png,{label}\na/01.png,a\nb/00.png,b\n")
     with pytest.raises(SorfError, match=message):
-        dataset_in(images / "list.csv").check_classifiable()
+        Classification().check(dataset_in(images / "list.csv"))

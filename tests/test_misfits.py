@@ -13,8 +13,8 @@ from sorf.core.rows import SparseRows
 from sorf.core.stage import STAGES
 from sorf.core.stored import Stored
 from sorf.encoders.histograms import BagOfWords
-from sorf.experiment.model import Model
 from sorf.features.dense_sift import DenseSift
+from sorf.pipeline.model import Model
 
 
 @pytest.fixture(autouse=True)

@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 
 import sorf
 from helpers import ROOT, dataset_of, read_csv, run_sorf, save, stored_scores, stripes, write_classes, write_config
-from sorf.experiment.own_images import choose_splits
+from sorf.runner.own_images import choose_splits
 
 FIXTURES = ROOT / "tests" / "fixtures"
 

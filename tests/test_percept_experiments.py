@@ -5,13 +5,13 @@ import pytest
 
 from helpers import save
 from percept_scenes import PAIR, probe, save_views, view
-from sorf.api.running import run_experiments
+from sorf.commands.running import run_experiments
+from sorf.config.experiment import load_experiment
 from sorf.core.errors import SorfError
 from sorf.core.keys import rng_for
 from sorf.core.training import TrainingFeatures
-from sorf.experiment.config import load_experiment
-from sorf.experiment.recording import read_predictions
 from sorf.percepts.corpus import Corpus
+from sorf.store.predictions import read_predictions
 
 ROWS = ["TF-IDF", "TF-IDF (thesis terms)", "Percepts (thesis)", "Percepts (improved)"]
 SMALL = ["codebook.branches=6", "codebook.depth=3"]
@@ -37,7 +37,7 @@ def test_figure_3_2_a_probe_with_two_things_gives_two_percepts(row):
         vocabulary = channel.codebook.fit(given, rng_for("codebook"))
         training.append([vocabulary.words(features)])
         probes.append([vocabulary.words(channel.features.describe_all([probe()]))])
-    percepts = method.recognizer.fit(Corpus.of(training), rng_for("recognizer"), 1)
+    percepts = method.ending.fit(Corpus.of(training), rng_for("recognizer"), 1)
     strongest = np.argsort(-percepts.scores(Corpus.of(probes))[0])[:2]
     assert sorted((percepts.images[strongest, :5] // 6).tolist()) == [[0] * 5, [1] * 5]
 

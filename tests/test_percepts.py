@@ -138,8 +138,7 @@ def test_a_percept_is_clean_if_its_five_best_images_share_an_object():
         "clean_fraction": 1 / 3,
         "percepts": 3,
         "objects_covered": 1,
-        "clean_percepts/a": 1,
-        "clean_percepts/b": 0,
+        "clean_percepts": {"a": 1, "b": 0},
     }
 
 
@@ -147,9 +146,10 @@ def test_decisions_take_the_best_detector_and_a_dirty_one_abstains():
     scores = np.array([[3.0, 1, 2], [1, 2, 9], [4, 5, 0]])
     given = scores, labels("a", "a", ""), labels("a|b", "a", "b"), ["a", "b"]
     pairs, present = evaluation.pair_decisions(*given)
-    assert pairs.tolist() == [3, 2, 5, -np.inf, -np.inf, -np.inf]
-    assert present.tolist() == [True, True, False, True, False, True]
-    assert [part.tolist() for part in evaluation.top_decisions(*given)] == [[3, 5], [True, False]]
+    assert pairs.T.tolist() == [[3, 2, 5], [-np.inf] * 3]
+    assert present.T.tolist() == [[True, True, False], [True, False, True]]
+    tops, answered, right = evaluation.top_decisions(*given)
+    assert (tops[answered].tolist(), right.tolist()) == ([3, 5], [True, False, False])
 
 
 def test_auc_agrees_with_scikit_learn_on_ties(rng):

@@ -7,9 +7,9 @@ import PIL.Image
 import pytest
 
 from helpers import write_classes, write_config
-from sorf.experiment.recording import read_predictions
-from sorf.experiment.results import Results
-from sorf.reporting.mistakes import Verdicts
+from sorf.store.predictions import read_predictions
+from sorf.store.results import Results
+from sorf.tasks.classification.answers import Answers
 
 AWKWARD = ["<img src=x onerror=alert(1)>", "$a_$ & b", "_蛾"]
 
@@ -55,13 +55,14 @@ def test_plots_can_be_saved_for_a_paper(results, sorf_cli, suffix, start):
 
 def test_the_confusion_matrix_agrees_with_the_scores(results):
     stored = Results.read(results / "small")
-    verdicts = Verdicts.of(stored.scores[:3], read_predictions(stored))
+    predictions = read_predictions(stored)
+    verdicts = Answers(predictions.datasets["images"], [predictions.trials[s.settings] for s in stored.scores[:3]])
     assert verdicts.confusion().diagonal().mean() == pytest.approx(
         np.mean([s.metrics["mean_class_accuracy"] for s in stored.scores[:3]])
     )
     np.testing.assert_allclose(verdicts.confusion().sum(axis=1), 100)
-    mistakes = verdicts.confident_mistakes(3)
-    assert len(mistakes) == 3
+    mistakes = verdicts.confident_mistakes()
+    assert len(mistakes) > 3
     assert all(verdicts.dataset.labels[image] != predicted for image, predicted in mistakes.items())
 
 

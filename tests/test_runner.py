@@ -13,9 +13,9 @@ from helpers import blobs, read_csv, save, stored_scores, stripes, write_classes
 from sorf.classifiers.svm import Svm
 from sorf.codebooks.kmeans import KMeans
 from sorf.core import archive
-from sorf.experiment.trainer import Trainer
 from sorf.features.dense_sift import DenseSift
 from sorf.regions.algorithms import Box
+from sorf.tasks.classification import task
 
 EVERY_KIND = {
     "SPM": {"encoder": "pyramid"},
@@ -51,7 +51,7 @@ def calls(monkeypatch):
 
         monkeypatch.setattr(stage, method, counted)
 
-    for stage, method in ((DenseSift, "describe"), (KMeans, "fit"), (Svm, "fit"), (Box, "find")):
+    for stage, method in ((DenseSift, "describe"), (KMeans, "fit"), (Svm, "candidates"), (Box, "find")):
         count(stage, method)
     return counter
 
@@ -77,7 +77,7 @@ def test_scores_are_identical_for_any_jobs_cache_and_order_of_rows(images, sorf_
 
 
 def test_test_images_and_labels_change_nothing_that_is_fitted(sorf_cli, monkeypatch):
-    fitted, fit = [], Trainer.fit
+    fitted, fit = [], task.fit_model
 
     def recording_fit(trainer, method):
         model = fit(trainer, method)
@@ -91,7 +91,7 @@ def test_test_images_and_labels_change_nothing_that_is_fitted(sorf_cli, monkeypa
         sorf_cli("run", write_config("set", splits="fixed", methods=EVERY_KIND), "--jobs", 1, "--out", name)
         return list(fitted)
 
-    monkeypatch.setattr(Trainer, "fit", recording_fit)
+    monkeypatch.setattr(task, "fit_model", recording_fit)
     write_classes("set/train")
     write_classes("set/test", first=10)
     before = fit_all("before")

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from helpers import dataset_of
 from sorf.core.errors import SorfError
 from sorf.data.splits import CrossValidation, Fixed, Holdout, Splitter
-from sorf.experiment.own_images import choose_splits
+from sorf.runner.own_images import choose_splits
 
 class_sizes = st.lists(st.integers(8, 30), min_size=2, max_size=5)
 seeds = st.integers(0, 1000)

@@ -14,7 +14,7 @@ import sorf
 from helpers import blobs, read_csv, save, stripes, write_config
 from sorf.data.exposure import Exposure
 from sorf.data.images import Image, UnreadableImagesError
-from sorf.experiment.survey import survey_images
+from sorf.pipeline.survey import survey_images
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")  # tifffile's, about the forms that it guesses
 

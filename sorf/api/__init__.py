@@ -1,1 +1,1 @@
-"""What the command line and the Python API do: each function here joins the layers below."""
+"""What users import: `run`, `table`, `predictions` and `ImageClassifier`."""

@@ -13,8 +13,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, check_random_state, column_or_1d
 
-from sorf.api.predicting import probabilities
-from sorf.api.training import fit_model, read_method
+from sorf.commands.predicting import probabilities
+from sorf.commands.training import read_method, train
+from sorf.config.documents import merged, nested
+from sorf.config.experiment import build_method
 from sorf.core.arrays import Array
 from sorf.core.errors import SorfError
 from sorf.core.parallel import cores
@@ -22,12 +24,10 @@ from sorf.data.decode import from_pillow
 from sorf.data.levels import as_bytes
 from sorf.data.listing import Entry, Listing
 from sorf.data.metadata import orientation
-from sorf.experiment.cache import user_cache
-from sorf.experiment.config import build_method
-from sorf.experiment.documents import merged, nested
-from sorf.experiment.model import Model
-from sorf.experiment.survey import survey, survey_images
-from sorf.experiment.trainer import LabelledSet
+from sorf.pipeline.model import Model
+from sorf.pipeline.survey import survey, survey_images
+from sorf.pipeline.trainer import LabelledSet
+from sorf.store.cache import user_cache
 
 Images: TypeAlias = Iterable[str | Path | Array | PIL.Image.Image]
 StageSettings: TypeAlias = str | dict[str, Any] | None
@@ -36,11 +36,29 @@ _STAGES = "augment", "features", "projection", "codebook", "encoder", "classifie
 
 
 class ImageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Classifies images, given as file paths or as grey, RGB or RGBA arrays of any sizes.
+    """Classifies images of any sizes.
 
-    `method` names a row of `config`. By default these are the methods of `sorf run FOLDER`, and the strongest of them.
-    Each stage argument is merged into that row as in a config, so `codebook={"size": 50}` changes only the size.
-    A grid search may also write that as `codebook__size`.
+    Parameters
+    ----------
+    method, config : str, optional
+        A row of a config. By default the config is that of `sorf run FOLDER`, and the row its strongest.
+    augment, features, projection, codebook, encoder, classifier : str or dict, optional
+        Merged into that row as in a config, so `codebook={"size": 50}` changes only the size. A grid search may also
+        write that as `codebook__size`.
+    random_state : int
+    n_jobs : int, optional
+        Threads; by default 1, and -1 is all cores.
+    cache : bool
+        Whether `fit` keeps features in sorf's cache.
+
+    Attributes
+    ----------
+    classes_ : array (classes,)
+
+    Notes
+    -----
+    `X` is a sequence of paths, Pillow images, or arrays of (height, width) or (height, width, channels) in any real
+    dtype. `y` and `groups` are (images,), and `predict_proba` gives float64 (images, classes).
     """
 
     def __init__(
@@ -96,7 +114,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         training = replace(
             LabelledSet.of(dataset, np.arange(len(labels))), labels=labels, classes=tuple(map(str, classes))
         )
-        self.model_ = fit_model(method, training, _seed(self.random_state), cache, jobs)
+        self.model_ = train(method, training, _seed(self.random_state), cache, jobs)
         self.classes_ = classes
         return self
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from sorf.experiment.results import find_results
 from sorf.reporting.summary import summarise
 from sorf.reporting.tables import long_rows
+from sorf.store.results import find_results
 
 
 def run(
@@ -20,11 +20,32 @@ def run(
     out: str | Path | None = None,
     scheduler: str | None = None,
 ) -> pd.DataFrame:
-    """Run what `sorf run` takes, and return what `sorf table --format csv` prints.
+    """Run an experiment.
 
-    `overrides` is like `--set`: `{"splits.repeats": 2}`. Results are written only if `out` is given.
+    Parameters
+    ----------
+    config : str or Path
+        What `sorf run` takes: a YAML file, a shipped config's name, a folder or a manifest.
+    overrides : mapping, optional
+        Like `--set`: `{"splits.repeats": 2}`.
+    jobs : int, optional
+        The cores to use; by default all.
+    out : str or Path, optional
+        The folder for the results. Without it, none are written.
+    scheduler : str, optional
+        The address of a Dask scheduler.
+
+    Returns
+    -------
+    DataFrame
+        The rows of `sorf table --format csv`: one for each method, variant and headline metric.
+
+    Examples
+    --------
+    >>> run("demo", {"splits.repeats": 1})["method"].tolist()
+    ['BOW', 'SPM', 'Log-polar']
     """
-    from sorf.api.running import run_experiments
+    from sorf.commands.running import run_experiments
 
     texts = [
         f"{key}={json.dumps(value) if isinstance(value, dict | list | tuple) else value}"
@@ -35,12 +56,13 @@ def run(
 
 
 def table(folder: str | Path, metric: str | None = None) -> pd.DataFrame:
-    """One row for each cell of the stored results."""
+    """What `run` returns, for the results in a folder or in those inside it; by default for the headline metrics."""
     return pd.DataFrame(long_rows(summarise(find_results(Path(folder)), metric)))
 
 
 def predictions(folder: str | Path) -> pd.DataFrame:
     """One row for each test image of each split and method: its label, the predicted one, and the winning margin."""
-    from sorf.reporting.mistakes import prediction_columns
+    from sorf.commands.reporting import prediction_columns
 
-    return pd.concat(map(pd.DataFrame, prediction_columns(find_results(Path(folder)))), ignore_index=True)
+    parts = (columns for results in find_results(Path(folder)) for columns in prediction_columns(results))
+    return pd.concat(map(pd.DataFrame, parts), ignore_index=True)

@@ -2,39 +2,88 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, replace
+from typing import Protocol, Self
 
 import numpy as np
 
-from sorf.core.arrays import Array
+from sorf.core.arrays import Array, Int64s
+from sorf.core.ending import Encoding, Ending
 from sorf.core.rows import Rows
-from sorf.core.stage import Stage
+from sorf.core.stage import parameter
 
 
 @dataclass(frozen=True)
 class TrainingRows:
-    channels: Sequence[Rows]
+    channels: Sequence[Rows]  # each has a row for every image
     weights: Sequence[float]  # of the channels
-    labels: Array  # from 0, and every class occurs
-    groups: Array  # copies of one image, and images of one specimen, share a number
-    sizes: tuple[int, ...]  # how many of the first rows may be trained on: all, or perhaps only the original images
+    labels: Int64s  # (images,), from 0, and every class occurs
+    groups: Int64s  # (images,): copies of one image, and images of one specimen, share a number
+
+    def take(self, indices: Int64s) -> Self:
+        channels = [rows.take(indices) for rows in self.channels]
+        return replace(self, channels=channels, labels=self.labels[indices], groups=self.groups[indices])
 
 
 class FittedClassifier(Protocol):
-    """A `Stored` dataclass."""
+    """A frozen `Stored` dataclass."""
 
     def scores(self, channels: Sequence[Rows]) -> Array:
-        """(images, classes). The first highest wins; the softmax of a calibrated classifier's is a probability."""
+        """Floats (images, classes), given each channel's encodings. The first highest wins."""
 
 
-class Classifier(Stage):
+class Candidate(Protocol):
+    """A classifier with one of its settings, ready to be fitted to any of the training rows."""
+
+    def held_out(self, inside: Int64s, held: Int64s) -> Array:
+        """The scores, (held, classes), of some rows when it is fitted to others."""
+
+    def fit(self, size: int) -> FittedClassifier:
+        """To the first `size` rows."""
+
+
+class ClassifierStage(Ending):
+    """A classifier that shares work, such as a kernel, between its settings and folds."""
+
     kind = "classifier"
 
+    folds: int = parameter(3, "Folds inside the training set, which choose among settings and calibrate", ge=2, le=20)
+
     @abstractmethod
-    def fit(self, training: TrainingRows, calibrate: bool, rng: np.random.Generator) -> FittedClassifier: ...
+    def candidates(self, training: TrainingRows, rng: np.random.Generator) -> Sequence[Candidate]:
+        """The settings among which cross-validation chooses. A tie goes to the first."""
+
+    def fitting_bytes(self, images: int, encodings: Sequence[Encoding]) -> int:
+        return 8 * images * sum(encoding.width for encoding in encodings)
 
 
-def softmax(scores: Array) -> Array:
-    weights = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+class Classifier(ClassifierStage):
+    """A classifier that need only be fitted. sorf calibrates it on held-out training images."""
+
+    @abstractmethod
+    def fit(self, training: TrainingRows, rng: np.random.Generator) -> FittedClassifier:
+        """Learn the classes.
+
+        Parameters
+        ----------
+        training : TrainingRows
+            `channels[i].dense()` is float32 (images, width), and `labels` is int64 (images,).
+        rng : Generator
+            The source of all randomness, so that a run can be repeated.
+        """
+
+    def candidates(self, training: TrainingRows, rng: np.random.Generator) -> Sequence[Candidate]:
+        return [_Refitted(self, training, rng)]
+
+
+@dataclass(frozen=True)
+class _Refitted:
+    classifier: Classifier
+    training: TrainingRows
+    rng: np.random.Generator
+
+    def held_out(self, inside: Int64s, held: Int64s) -> Array:
+        return self.classifier.fit(self.training.take(inside), self.rng).scores(self.training.take(held).channels)
+
+    def fit(self, size: int) -> FittedClassifier:
+        return self.classifier.fit(self.training.take(np.arange(size)), self.rng)

@@ -8,6 +8,7 @@
 Min-max scaling is WEKA's: fitted on the support; other values are not clipped, and a constant column becomes 0.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, Self, TypeAlias
@@ -16,10 +17,11 @@ import numpy as np
 
 from sorf.classifiers.sparse_sums import HARMONIC, MINIMUM, PRODUCT, pair_sums
 from sorf.classifiers.sparse_support import Support, arrange
+from sorf.core._vectors.byte_products import products
 from sorf.core.arrays import Array
-from sorf.core.byte_products import products
 from sorf.core.checks import conform, require
 from sorf.core.compiled import compiled
+from sorf.core.ending import Encoding
 from sorf.core.errors import SorfError
 from sorf.core.rows import ByteRows, Rows, SparseRows
 from sorf.core.stored import Stored
@@ -27,6 +29,24 @@ from sorf.core.stored import Stored
 KernelName: TypeAlias = Literal["linear", "polynomial", "intersection", "chi2"]
 
 _TERMS = {"linear": PRODUCT, "polynomial": PRODUCT, "intersection": MINIMUM, "chi2": HARMONIC}
+_MOST_IMAGES = 25_000
+_MOST_DENSE_BYTES = 8 * 10**9
+
+
+def kernel_bytes(images: int, encodings: Sequence[Encoding]) -> int:
+    """What the encodings and their kernels take."""
+    if images > _MOST_IMAGES:
+        raise SorfError(
+            f"a kernel on {images:,} training images is past the limit of {_MOST_IMAGES:,}; "
+            "train on fewer (splits.train), or without augment"
+        )
+    dense = images * sum(encoding.width for encoding in encodings if encoding.dense)
+    if dense > _MOST_DENSE_BYTES:
+        raise SorfError(
+            f"the encodings of {images:,} training images would take {dense / 1e9:.0f} GB, past the limit of "
+            f"{_MOST_DENSE_BYTES // 10**9} GB; use fewer words (codebook.size), cells or images"
+        )
+    return 2 * dense + (16 + 4 * len(encodings)) * images**2
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from sorf.core.arrays import Array, aligned_zeros, offsets_of
+from sorf.core._vectors.lanes import WIDTH, Lanes, full, load, multiply_add, store, where_less
+from sorf.core.arrays import Array, Float32s, aligned_zeros, offsets_of
 from sorf.core.checks import are_offsets, conform, is_within, require
 from sorf.core.compiled import compiled, inlined
-from sorf.core.simd import WIDTH, Lanes, full, load, multiply_add, store, where_less
 from sorf.core.stored import Stored
 
 _MOST_ITERATIONS = 1_000_000  # a kernel that is not positive definite might never converge
@@ -28,7 +28,7 @@ def _solve(gram: Array, labels: Array, c: float) -> Any:
 class OneVsRest(Stored):
     """A class's score is the decision value of its machine. Two classes share one machine."""
 
-    coefficients: Array  # float32 (classes, the first rows of the support)
+    coefficients: Float32s  # (classes, the first rows of the support)
     intercepts: Array
 
     def __post_init__(self) -> None:
@@ -39,7 +39,7 @@ class OneVsRest(Stored):
     def fit(cls, gram: Array, labels: Array, c: float) -> Self:
         classes = int(labels.max()) + 1
         coefficients, intercepts = np.zeros((classes, len(labels)), np.float32), np.zeros(classes, np.float32)
-        for label in range(classes == 2, classes):
+        for label in [1] if classes == 2 else range(classes):
             machine = _solve(gram, labels == label, c)
             coefficients[label, machine.support_], intercepts[label] = machine.dual_coef_[0], machine.intercept_[0]
         if classes == 2:
@@ -57,7 +57,7 @@ class OneVsOne(Stored):
 
     support: Array  # class by class
     starts: Array
-    coefficients: Array  # float32 (classes − 1, support)
+    coefficients: Float32s  # (classes − 1, support)
     intercepts: Array
 
     def __post_init__(self) -> None:

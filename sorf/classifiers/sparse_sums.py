@@ -7,17 +7,33 @@ Where a column p is the sum of others, x_p y_p = Σ x_c (share_c y_p). So y_p is
 and the support needs no x_p. That halves the work for a spatial pyramid.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from sorf.classifiers.sparse_support import BLOCK, PANEL, TILE, Support
+from sorf.core._vectors.lanes import Lanes, full, load, minimum, multiply_add, store
 from sorf.core.arrays import Array, aligned_zeros
 from sorf.core.compiled import compiled
 from sorf.core.rows import SparseRows
-from sorf.core.simd import Lanes, full, load, minimum, multiply_add, store
 
 PRODUCT, MINIMUM, HARMONIC = range(3)  # x y; min(x, y); x y / (x + y)
 
 _BAND = 4  # tiles, whose running sums fit in the level-2 cache
+
+
+class _Images(NamedTuple):
+    offsets: Array
+    columns: Array
+    values: Array
+    low: Array
+    scale: Array
+
+
+class _Scratch(NamedTuple):
+    panel: Array  # a block of columns
+    coarse: Array  # the columns that are parents
+    running: Array  # the sums of a band of rows
 
 
 def pair_sums(support: Support, images: SparseRows, term: int, low: Array, scale: Array, lower_only: bool) -> Array:
@@ -28,17 +44,17 @@ def pair_sums(support: Support, images: SparseRows, term: int, low: Array, scale
     # The extra 16 keep a column's values from all falling into one set of the cache.
     sums = np.zeros((support.rows, -(-len(images) // PANEL) * PANEL + 16), np.float32)
     heights = BLOCK + 1, support.parents.max(initial=-1) + 1, min(_BAND * TILE, support.rows)
-    panel, coarse, running = (aligned_zeros((height, PANEL), np.float32) for height in heights)
-    rows = images.offsets, images.columns, images.values
-    _pair_sums(*support[:-1], *rows, term, low, scale, lower_only, panel, coarse, running, sums)
+    scratch = _Scratch(*(aligned_zeros((height, PANEL), np.float32) for height in heights))
+    _pair_sums(
+        support, _Images(images.offsets, images.columns, images.values, low, scale), term, lower_only, scratch, sums
+    )
     return sums[:, : len(images)]
 
 
 @compiled
-def _spread(
-    cursors: Array, ends: Array, columns: Array, values: Array, low: Array, scale: Array, block: range, panel: Array
-) -> None:
+def _spread(cursors: Array, ends: Array, images: _Images, block: range, panel: Array) -> None:
     """Fill the panel with a block of each image's values, and move the images' cursors past them."""
+    _, columns, values, low, scale = images
     for column in block:
         store(panel, (column - block.start) * PANEL, full(-low[column] * scale[column], PANEL))
     for lane in range(len(ends)):
@@ -85,33 +101,17 @@ def _add_tile(pairs: Array, places: Array, values: Array, term: int, panel: Arra
 
 
 @compiled
-def _pair_sums(
-    starts: Array,
-    pairs: Array,
-    places: Array,
-    values: Array,
-    parents: Array,
-    shares: Array,
-    image_offsets: Array,
-    image_columns: Array,
-    image_values: Array,
-    term: int,
-    low: Array,
-    scale: Array,
-    lower_only: bool,
-    panel: Array,
-    coarse: Array,
-    running: Array,
-    sums: Array,
-) -> None:
+def _pair_sums(support: Support, images: _Images, term: int, lower_only: bool, scratch: _Scratch, sums: Array) -> None:
+    starts, pairs, places, values, parents, shares, _ = support
+    panel, coarse, running = scratch
     blocks, tiles, _ = starts.shape
-    for first_image in range(0, len(image_offsets) - 1, PANEL):
-        ends = image_offsets[first_image + 1 : first_image + PANEL + 1]
+    for first_image in range(0, len(images.offsets) - 1, PANEL):
+        ends = images.offsets[first_image + 1 : first_image + PANEL + 1]
         for band in range(first_image // TILE if lower_only else 0, tiles, _BAND):
-            cursors = image_offsets[first_image:][: len(ends)].copy()
+            cursors = images.offsets[first_image:][: len(ends)].copy()
             for block in range(blocks):
-                columns = range(block * BLOCK, min((block + 1) * BLOCK, len(low)))
-                _spread(cursors, ends, image_columns, image_values, low, scale, columns, panel)
+                columns = range(block * BLOCK, min((block + 1) * BLOCK, len(images.low)))
+                _spread(cursors, ends, images, columns, panel)
                 if len(coarse):
                     _add_parents(parents, shares, columns, coarse, panel)
                 for tile in range(band, min(band + _BAND, tiles)):

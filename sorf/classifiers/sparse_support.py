@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sorf.core.arrays import Array
+from sorf.core._vectors.lanes import WIDTH
+from sorf.core.arrays import Array, Float32s
 from sorf.core.compiled import compiled
 from sorf.core.rows import SparseRows
-from sorf.core.simd import WIDTH
 
 PANEL = max(WIDTH, 32)  # images side by side
 BLOCK = 160  # columns, whose panel fits in the level-1 cache
@@ -22,7 +22,7 @@ class Support(NamedTuple):
     starts: Array  # (blocks, tiles, 3): the first pair, the end of the pairs, and the first entry
     pairs: Array  # uint16 (pairs, 3): two rows of the tile, and how many entries each has
     places: Array  # uint16: where each entry's column starts in the panel. The two rows' entries alternate.
-    values: Array  # float32, like places
+    values: Float32s  # like places
     parents: Array  # for each column, an earlier one that is left out and which it stands in for, or -1
     shares: Array  # and with what weight
     rows: int

@@ -53,7 +53,7 @@ def sorf(quiet: bool, plugins: tuple[str, ...]) -> None:
     log.handlers, log.propagate = [_Messages()], False
     log.setLevel(logging.WARNING if quiet else logging.INFO)
     if plugins:
-        from sorf.experiment.plugins import load_plugins
+        from sorf.config.plugins import load_plugins
 
         load_plugins(plugins)
 

@@ -29,23 +29,16 @@ def run(
     Give a YAML file or the name of a shipped config. Or give a folder of class folders, or a CSV manifest, to compare
     the standard methods on it. A run that was stopped resumes where it was.
     """
-    from sorf.api.repeating import receipt_for, show_finished
+    from sorf.commands.running import describe_work, run_experiments
     from sorf.reporting.formats import Table, render
 
     def show(tables: list[Table]) -> None:
         print(render(tables, "text"), file=Unbreakable(sys.stdout), flush=True)
 
-    # Nobody knows what a plugin reads.
-    plugins = click.get_current_context().find_root().params["plugins"]
-    receipt = None if dry_run or plugins else receipt_for(configs, overrides, out)
-    if receipt and show_finished(receipt, show):
-        return
-    from sorf.api.running import describe_work, run_experiments
-
     if dry_run:
         show(describe_work(configs, overrides, jobs))
     else:
-        run_experiments(configs, overrides, jobs, out, scheduler, show, receipt)
+        run_experiments(configs, overrides, jobs, out, scheduler, show)
 
 
 @click.command()
@@ -55,10 +48,10 @@ def run(
 @click.option("--statistics/--no-statistics", default=True, help="Compare each method with the baseline.")
 def table(folder: Path, format_name: str, metric: str | None, statistics: bool) -> None:
     """Print the mean ± standard deviation of the results in FOLDER."""
-    from sorf.experiment.results import find_results
     from sorf.reporting.formats import render
     from sorf.reporting.summary import summarise
     from sorf.reporting.tables import all_tables, as_csv, long_rows
+    from sorf.store.results import find_results
 
     summaries = summarise(find_results(folder), metric)
     text = (
@@ -85,7 +78,7 @@ def cache() -> None:
 @cache.command()
 def info() -> None:
     """Show where the cache is, and how large."""
-    from sorf.experiment.cache import user_cache
+    from sorf.store.cache import user_cache
 
     stored = user_cache()
     features, work = (sum(size for _, size, _ in stored.files(part)) / 1e9 for part in ("features", "work"))
@@ -98,7 +91,7 @@ def info() -> None:
 def clear() -> None:
     """Delete everything in the cache. Results, models and indexes are not in it."""
     from sorf.core.errors import log
-    from sorf.experiment.cache import user_cache
+    from sorf.store.cache import user_cache
 
     stored = user_cache()
     stored.clear()

@@ -20,7 +20,7 @@ def train(
     folder: Path, out: Path, config: str | None, method: str | None, overrides: tuple[str, ...], jobs: int | None
 ) -> None:
     """Train a model on FOLDER: class folders, or a CSV manifest."""
-    from sorf.api.training import train_folder
+    from sorf.commands.training import train_folder
 
     train_folder(folder, out, config, method, overrides, jobs)
 
@@ -36,7 +36,7 @@ def predict(model: Path, images: tuple[Path, ...], top: int | None, skip_unreada
 
     The score is the probability that the label is right, if the image shows one of the model's classes.
     """
-    from sorf.api.predicting import predict_paths
+    from sorf.commands.predicting import predict_paths
     from sorf.core.text import to_cell
 
     rows = predict_paths(model, images, top or 1, skip_unreadable, jobs)

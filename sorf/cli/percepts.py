@@ -19,7 +19,7 @@ def discover(folder: Path, out: Path, fresh: bool, overrides: tuple[str, ...], j
     Writes INDEX, for 'sorf search', and a gallery of the percepts as INDEX.html. If INDEX exists, the images are added
     to it, and only the new ones are described.
     """
-    from sorf.api import discovery
+    from sorf.commands import discovery
 
     discovery.discover(folder, out, overrides, jobs, fresh)
 
@@ -33,7 +33,7 @@ def discover(folder: Path, out: Path, fresh: bool, overrides: tuple[str, ...], j
 @click.option("--page", "-o", type=options.NEW_FILE, help="Also write the answer to this HTML file.")
 def search(index: Path, image: Path, percepts: int, matches: int, min_score: float, page: Path | None) -> None:
     """List the percepts of INDEX that are in IMAGE, as CSV: each with its box and its best-matching images."""
-    from sorf.api import searching
+    from sorf.commands import searching
 
     click.echo(searching.search(index, image, min_score, percepts, matches, page), nl=False)
 

@@ -18,9 +18,10 @@ _plot_format = click.option(
 @_plot_format
 def report(folder: Path, out: Path | None, plots: Path | None, format_name: str) -> None:
     """Write the results in FOLDER as one HTML page that works offline."""
+    from sorf.commands.reporting import details
     from sorf.reporting.report import write_report
 
-    write_report(folder, out or folder / "report.html", plots, format_name)
+    write_report(folder, out or folder / "report.html", plots, format_name, details)
 
 
 @click.command()
@@ -34,7 +35,7 @@ def show(
     folder: Path, out: Path, image: Path | None, format_name: str, overrides: tuple[str, ...], jobs: int | None
 ) -> None:
     """Draw what the methods see in FOLDER: words, grids, frequent keypoints, patterns and regions."""
-    from sorf.api.showing import show_folder
+    from sorf.commands.showing import show_folder
 
     show_folder(folder, out, image, format_name, overrides, jobs)
 
@@ -43,7 +44,7 @@ def show(
 @click.argument("folder", type=click.Path(path_type=Path))
 def example(folder: Path) -> None:
     """Write the demo's pictures into FOLDER as class folders, to try the other commands on."""
-    from sorf.api.showing import write_example
+    from sorf.commands.showing import write_example
 
     write_example(folder)
 

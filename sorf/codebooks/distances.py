@@ -13,9 +13,9 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from sorf.core.arrays import Array, aligned_zeros, padded
+from sorf.core._vectors.lanes import WIDTH, Lanes, full, load, minimum, multiply_add, store, where_less
+from sorf.core.arrays import Array, Float32s, aligned_zeros, padded
 from sorf.core.compiled import compiled, inlined
-from sorf.core.simd import WIDTH, Lanes, full, load, minimum, multiply_add, store, where_less
 
 Distance: TypeAlias = Literal["l2", "kl", "chi2"]
 
@@ -24,8 +24,8 @@ _INVERSE_OF_ZERO = 1e9  # the largest whose fourth power, doubled in each factor
 
 
 class Prepared(NamedTuple):
-    values: Array  # float32 (n, a multiple of 4)
-    own: Array  # float32 (n,)
+    values: Float32s  # (n, a multiple of 4)
+    own: Float32s  # (n,)
 
 
 def prepare(descriptors: Array, distance: Distance, as_prototypes: bool) -> Prepared:

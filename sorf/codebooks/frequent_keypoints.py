@@ -14,7 +14,7 @@ import numpy as np
 
 from sorf.codebooks.base import Codebook
 from sorf.codebooks.distances import Distance, count_leaders, nearest_in_lists
-from sorf.core.arrays import Array, offsets_of
+from sorf.core.arrays import Array, Bytes, offsets_of
 from sorf.core.checks import are_offsets, conform, require, require_bytes
 from sorf.core.points import Features, Words
 from sorf.core.stage import parameter
@@ -28,7 +28,7 @@ _PROBES = 5000
 
 @dataclass(frozen=True)
 class KeypointLists(Stored):
-    prototypes: Array  # uint8 (words, length), each class's from the most frequent down
+    prototypes: Bytes  # (words, length), each class's from the most frequent down
     lists: Array  # where each class's prototypes start, and where the last end
     distance: Distance
     threshold: float

@@ -7,8 +7,8 @@ import numpy as np
 from sorf.codebooks.base import Codebook
 from sorf.codebooks.kmeans import kmeans
 from sorf.codebooks.moments import fit_gaussians
+from sorf.core._vectors.byte_products import nearest
 from sorf.core.arrays import Array
-from sorf.core.byte_products import nearest
 from sorf.core.checks import require, require_bytes
 from sorf.core.compiled import compiled
 from sorf.core.points import Features, Mixture, Words

@@ -11,8 +11,8 @@ import numpy as np
 
 from sorf.codebooks.base import Codebook
 from sorf.codebooks.moments import fit_gaussians
-from sorf.core.arrays import Array
-from sorf.core.byte_products import nearest
+from sorf.core._vectors.byte_products import nearest
+from sorf.core.arrays import Array, Bytes
 from sorf.core.checks import conform
 from sorf.core.compiled import compiled
 from sorf.core.points import Features, Mixture, Words
@@ -27,7 +27,7 @@ _LEAST_POINTS_A_CENTRE = 50
 
 @dataclass(frozen=True)
 class Centres(Stored):
-    centres: Array  # uint8 (words, length)
+    centres: Bytes  # (words, length)
     mixture: Mixture
 
     def __post_init__(self) -> None:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from sorf.core._vectors.lanes import convert, load, multiply_add, store
 from sorf.core.arrays import Array, aligned_zeros, padded
 from sorf.core.compiled import compiled
 from sorf.core.points import Mixture
-from sorf.core.simd import convert, load, multiply_add, store
 
 RUN = 16  # descriptors are padded to a multiple of this length
 _BLOCK = 1024  # points: float32 holds the sum of this many squared bytes exactly

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from sorf.core._vectors.byte_products import products
+from sorf.core._vectors.lanes import convert, load, maximum, minimum, store, transpose16
 from sorf.core.arrays import Array, padded
-from sorf.core.byte_products import products
 from sorf.core.checks import conform, require_bytes
 from sorf.core.compiled import compiled
 from sorf.core.points import Features
 from sorf.core.rows import ByteRows
-from sorf.core.simd import convert, load, maximum, minimum, store, transpose16
 from sorf.core.stage import Stage, parameter
 from sorf.core.stored import Stored
 from sorf.core.training import TrainingFeatures

@@ -12,8 +12,8 @@ from pydantic import model_validator
 
 from sorf.codebooks.base import Codebook
 from sorf.codebooks.kmeans import kmeans
-from sorf.core.arrays import Array
-from sorf.core.byte_products import nearest
+from sorf.core._vectors.byte_products import nearest
+from sorf.core.arrays import Array, Bytes, Float32s
 from sorf.core.checks import conform, require, require_bytes
 from sorf.core.compiled import compiled
 from sorf.core.points import Features, Words
@@ -28,8 +28,8 @@ _ITERATIONS = 8
 
 @dataclass(frozen=True)
 class WordTree(Stored):
-    centres: Array  # uint8 (words, length)
-    limits: Array  # float32 (words,): the squared distance beyond which a descriptor does not get the word
+    centres: Bytes  # (words, length)
+    limits: Float32s  # (words,): the squared distance beyond which a descriptor does not get the word
     branches: int
     depth: int
 

@@ -104,5 +104,5 @@ def _rebuild(value: Any, arrays: memoryview) -> Any:
         case {"stage": [kind, settings]} if settings["name"] in STAGES[kind]:
             return STAGES[kind][settings["name"]].model_validate(settings)
         case {"class": [name, dict(fields)]} if name in STORED:
-            return STORED[name](**{key: _rebuild(item, arrays) for key, item in fields.items()})
+            return STORED[name].from_file({key: _rebuild(item, arrays) for key, item in fields.items()})
     raise ValueError(f"it uses {str(value)[:60]}, which this sorf lacks; load its plugin with --plugin, or upgrade")

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import platformdirs
 
-COARSEST_FILE_TIME = 2  # seconds, on FAT
 _CACHE_FOLDER = "sorf-cache-1"  # inside SORF_CACHE, so that clearing it can never touch a user's own files
 
 

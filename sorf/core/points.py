@@ -11,16 +11,16 @@ from typing import Self
 
 import numpy as np
 
-from sorf.core.arrays import Array, offsets_of
+from sorf.core.arrays import Array, Float32s, Int32s, Int64s, offsets_of
 from sorf.core.checks import are_offsets, conform, is_within, require
 from sorf.core.stored import Stored
 
 
 @dataclass(frozen=True)
 class Features(Stored):
-    offsets: Array  # int64 (images + 1,)
-    frames: Array  # float32 (images, 4): x, y, width and height of the box that layouts divide
-    xy: Array  # float32 (points, 2)
+    offsets: Int64s  # (images + 1,)
+    frames: Float32s  # (images, 4): x, y, width and height of the box that layouts divide
+    xy: Float32s  # (points, 2)
     descriptors: Array  # (points, length)
     step: int = 0  # the spacing of the points, if they lie on a grid
 
@@ -71,9 +71,9 @@ class Features(Stored):
 class Mixture(Stored):
     """Each word as a Gaussian with a diagonal covariance."""
 
-    priors: Array  # float32 (words,)
-    means: Array  # float32 (words, length)
-    variances: Array  # float32 (words, length)
+    priors: Float32s  # (words,)
+    means: Float32s  # (words, length)
+    variances: Float32s  # (words, length)
 
     def __post_init__(self) -> None:
         conform(self, "priors", np.float32, None)
@@ -84,9 +84,9 @@ class Mixture(Stored):
 @dataclass(frozen=True)
 class Words:
     features: Features
-    ids: Array  # int32 (points, lists): a point has at most one word from each list, and -1 for none
+    ids: Int32s  # (points, lists): a point has at most one word from each list, and -1 for none
     size: int  # the number of different words
-    weights: Array | None = None  # float32, like ids; without it each word counts once
+    weights: Float32s | None = None  # like ids; without it each word counts once
     mixture: Mixture | None = None
 
     def __post_init__(self) -> None:

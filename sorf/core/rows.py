@@ -1,12 +1,12 @@
 """Encodings, one row an image: sparse for histograms, and rounded to bytes for wide dense vectors."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self, TypeAlias
 
 import numpy as np
 
-from sorf.core.arrays import Array, offsets_of
+from sorf.core.arrays import Array, Float32s, Int32s, Int64s, offsets_of
 from sorf.core.checks import are_offsets, conform, require
 from sorf.core.compiled import compiled
 from sorf.core.stored import Stored
@@ -16,9 +16,9 @@ from sorf.core.stored import Stored
 class SparseRows(Stored):
     """Compressed sparse rows, with ascending columns in each row."""
 
-    offsets: Array  # int64 (rows + 1,)
-    columns: Array  # int32
-    values: Array  # float32
+    offsets: Int64s  # (rows + 1,)
+    columns: Int32s
+    values: Float32s
     width: int
     # (parents, shares): a hint that the parent of some later columns is the sum of their values times their shares.
     nesting: tuple[Array, Array] | None = None
@@ -54,6 +54,12 @@ class SparseRows(Stored):
             parts[0].nesting,
         )
 
+    def take(self, rows: Array) -> Self:
+        counts = np.diff(self.offsets)[rows]
+        offsets = offsets_of(counts)
+        entries = np.arange(offsets[-1]) + np.repeat(self.offsets[rows] - offsets[:-1], counts)
+        return replace(self, offsets=offsets, columns=self.columns[entries], values=self.values[entries])
+
     def dense(self) -> Array:
         matrix = np.zeros((len(self), self.width), np.float32)
         matrix[np.repeat(np.arange(len(self)), np.diff(self.offsets)), self.columns] = self.values
@@ -65,7 +71,7 @@ class ByteRows(Stored):
     """Row `i` is `values[i] * scales[i]`: a quarter of the memory of floats, and products that are fast and exact."""
 
     values: Array  # int8 (rows, width)
-    scales: Array  # float32 (rows,)
+    scales: Float32s  # (rows,)
 
     def __post_init__(self) -> None:
         conform(self, "values", np.int8, None, None)
@@ -91,6 +97,9 @@ class ByteRows(Stored):
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
         return cls(np.concatenate([part.values for part in parts]), np.concatenate([part.scales for part in parts]))
+
+    def take(self, rows: Array) -> Self:
+        return type(self)(self.values[rows], self.scales[rows])
 
     def dense(self) -> Array:
         return np.multiply(self.values, self.scales[:, None], dtype=np.float32)

@@ -67,10 +67,6 @@ class Settings(BaseModel):
         """What else decides the result: the versions of the stages inside."""
         return [part.versions() for part in self._parts()]
 
-    def places(self) -> list[Path]:
-        """The files and folders that the stages inside read."""
-        return [place for part in self._parts() for place in part.places()]
-
     def _parts(self) -> list["Settings"]:
         values = [part for _, value in self for part in (value if isinstance(value, tuple) else (value,))]
         return [part for part in values if isinstance(part, Settings)]
@@ -89,6 +85,8 @@ def _plain(value: Any) -> Any:
 class Stage(Settings):
     kind: ClassVar[str]
     name: ClassVar[str]
+    remedy: ClassVar[str] = ""
+    """What to add to the message when the stage does not get what it `needs`."""
     version: ClassVar[object] = None
     """A digest of a user's stage's code. The cache knows sorf's own code by itself."""
 

@@ -18,3 +18,8 @@ class Stored:
         if earlier.__module__ != cls.__module__ and earlier.__module__.startswith("sorf."):
             raise TypeError(f"the name {cls.__name__} is taken by {earlier.__module__}; rename the class")
         STORED[cls.__name__] = cls
+
+    @classmethod
+    def from_file(cls, fields: dict[str, Any]) -> object:
+        """Override it to read the fields of an earlier format."""
+        return cls(**fields)

@@ -31,7 +31,7 @@ class TrainingFeatures:
         sample = np.concatenate(parts)
         if not len(sample):
             raise SorfError(
-                "the training images have no features: they are blank or smaller than a patch. "
+                "the training images have no features: they are blank or too small, as when smaller than a patch. "
                 "Use a smaller features.patch, or set features.enlarge"
             )
         return sample

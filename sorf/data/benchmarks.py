@@ -22,9 +22,6 @@ class Named(Loader):
     def location(self) -> Path:
         return Path(self.path).expanduser() if self.path else data_root() / self.name
 
-    def places(self) -> list[Path]:
-        return [self.location()]
-
     def root(self) -> Path:
         folder = self.location()
         if not folder.exists():

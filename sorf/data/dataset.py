@@ -8,7 +8,6 @@ from typing import Self
 import numpy as np
 
 from sorf.core.arrays import Array
-from sorf.core.errors import SorfError
 from sorf.core.folds import Link, first_linked
 from sorf.core.keys import key_of
 from sorf.core.stored import Stored
@@ -66,18 +65,6 @@ class Dataset(Stored):
 
     def fingerprint(self) -> str:
         return key_of([image.digest for image in self.images], self.labels.tolist(), self.classes)
-
-    def check_classifiable(self) -> None:
-        """Each image has one label, and there are at least two classes."""
-        if "" in self.classes:
-            unlabelled = (name for name, label in zip(self.names, self.labels, strict=True) if not self.classes[label])
-            raise SorfError(f"{self.name}: no label for {few(unlabelled)}; each image needs one, in the column 'label'")
-        for label in self.classes:
-            if "|" in label and set(label.split("|")) <= set(self.classes):
-                raise SorfError(f"{self.name}: '{label}' is several labels, but a classifier needs one for each image")
-        if len(self.classes) < 2:
-            only = f"only the class '{self.classes[0]}' ({len(self.images)} images)" if self.classes else "no images"
-            raise SorfError(f"{self.name} has {only}; at least 2 classes are needed")
 
 
 def _links_of_equals(marks: Sequence[str]) -> list[Link]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sorf.core.arrays import Array
+from sorf.core.arrays import Array, Bytes
 
 MAX_PIXELS = 175_000_000
 MAX_BYTES = 2**31
@@ -22,7 +22,7 @@ class UndecodableError(Exception):
 
 class Decoded(NamedTuple):
     values: Array  # (height, width, bands), in the file's own type and units; NaN is no data
-    alpha: Array | None = None  # uint8 (height, width)
+    alpha: Bytes | None = None  # (height, width)
     left_out: str = ""  # what else the file holds, such as "depths"
 
     def upright(self, orientation: object) -> "Decoded":

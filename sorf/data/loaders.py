@@ -49,7 +49,8 @@ class LabelledImages(Loader):
     negative: tuple[str, ...] = parameter((), "The classes of that negative set; by default all others")
 
     @abstractmethod
-    def listing(self) -> Listing: ...
+    def listing(self) -> Listing:
+        """The set's name, and for each image an `Entry` of its name, its path or uint8 pixels, and its label."""
 
     @model_validator(mode="after")
     def _check_negative(self) -> Self:
@@ -90,9 +91,6 @@ class Folder(TableLayout, LabelledImages):
 
     def seeks_near_copies(self) -> bool:
         return self.near_copies
-
-    def places(self) -> list[Path]:
-        return [Path(self.path).expanduser()]
 
 
 class Manifest(Folder):

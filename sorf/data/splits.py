@@ -28,7 +28,8 @@ class Splitter(Stage):
     kind = "splits"
 
     @abstractmethod
-    def split(self, dataset: Dataset, seed: int) -> list[Split]: ...
+    def split(self, dataset: Dataset, seed: int) -> list[Split]:
+        """Int64 indices of training and test images. None of `dataset.groups` may be on both sides of a split."""
 
     @abstractmethod
     def describe(self, dataset: Dataset) -> str:

@@ -22,11 +22,6 @@ def image_files(folder: Path) -> list[str]:
     return sorted((name for name, item in _walk(str(folder)) if _is_image(item)), key=composed)
 
 
-def everything_in(place: Path) -> list[str]:
-    """A file; or a folder, and all the files and folders that `image_files` would look at."""
-    return [str(place), *(item.path for _, item in (_walk(str(place)) if place.is_dir() else ()))]
-
-
 def _walk(folder: str, prefix: str = "", above: frozenset[str] = frozenset()) -> Iterator[tuple[str, os.DirEntry[str]]]:
     real = os.path.realpath(folder)
     if real in above:  # a link back to a folder further up
@@ -34,14 +29,15 @@ def _walk(folder: str, prefix: str = "", above: frozenset[str] = frozenset()) ->
     with os.scandir(folder) as items:
         visible = [item for item in items if not item.name.startswith(".") and item.name not in _SYSTEM_FOLDERS]
     for item in visible:
-        yield prefix + item.name, item
-        if item.is_dir() and not Path(item, OWN_FOLDER_MARK).exists():
+        if not item.is_dir():
+            yield prefix + item.name, item
+        elif not Path(item, OWN_FOLDER_MARK).exists():
             yield from _walk(item.path, f"{prefix}{item.name}/", above | {real})
 
 
 def _is_image(item: os.DirEntry[str]) -> bool:
     if item.name.lower().endswith(IMAGE_SUFFIXES):
-        return not item.is_dir() and not (item.name.endswith(".png") and is_own_picture(item.path))
+        return not (item.name.endswith(".png") and is_own_picture(item.path))
     if not item.is_file():
         return False
     with Path(item).open("rb") as file:

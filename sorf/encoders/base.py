@@ -24,7 +24,7 @@ class EncoderStage(Stage):
 
     @abstractmethod
     def fit(self, batches: Iterable[Words], labels: Array) -> FittedEncoder:
-        """Learn from the words of the training images, whose classes are `labels`."""
+        """Learn from the training images' words, which can be read once, and their classes, int64 (images,)."""
 
     def width(self, words: int, length: int) -> int:
         """About how many dimensions the encoding has, given the number of words and the length of a descriptor."""
@@ -42,7 +42,20 @@ class Encoder(EncoderStage):
 
     @abstractmethod
     def encode(self, words: Words) -> Rows:
-        """One row for each image of the batch."""
+        """Encode a batch of images.
+
+        Parameters
+        ----------
+        words : Words
+            `ids` is int32 (points, lists), from 0 to below `size`, or -1 for no word. `features.xy` is float32
+            (points, 2), and `features.owners()` says which image each point is in.
+
+        Returns
+        -------
+        rows : SparseRows or ByteRows (images, width)
+            Made by their `from_dense`. The width is the same for all batches. Histograms are sparse and not
+            negative; an encoder of anything else overrides `gives` to return the empty set.
+        """
 
     def fit(self, batches: Iterable[Words], labels: Array) -> FittedEncoder:
         return self

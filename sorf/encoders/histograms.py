@@ -4,11 +4,11 @@ from typing import Literal
 
 import numpy as np
 
+from sorf.core._vectors.lanes import load, lowest_bit, nonzero_bits
 from sorf.core.arrays import Array, aligned_zeros
 from sorf.core.compiled import compiled, inlined
 from sorf.core.points import Words
 from sorf.core.rows import SparseRows
-from sorf.core.simd import load, lowest_bit, nonzero_bits
 from sorf.core.stage import parameter
 from sorf.encoders.base import Encoder
 from sorf.encoders.layouts import Cells, LogPolarCells, PyramidCells, WholeCells

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sorf.core.arrays import Array
+from sorf.core._vectors.lanes import count_bits, lowest_bit
+from sorf.core.arrays import Array, Int64s
 from sorf.core.checks import conform, is_within, require
 from sorf.core.compiled import compiled, inlined
 from sorf.core.points import Words
 from sorf.core.rows import SparseRows
-from sorf.core.simd import count_bits, lowest_bit
 from sorf.core.stage import parameter
 from sorf.core.stored import Stored
 from sorf.core.traits import CLASS_LISTS
@@ -24,7 +24,7 @@ from sorf.encoders.base import EncoderStage
 
 @dataclass(frozen=True)
 class PatternCounter(Stored):
-    patterns: Array  # int64 (patterns, size), the words of each in ascending order
+    patterns: Int64s  # (patterns, size), the words of each in ascending order
     radius: float
 
     def __post_init__(self) -> None:

@@ -14,12 +14,12 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from sorf.codebooks.moments import RUN, add_moments
+from sorf.core._vectors.lanes import convert, full, load, maximum, multiply_add, sqrt, store, total, where_less
 from sorf.core.arrays import Array, aligned_zeros, padded
 from sorf.core.checks import MisfitError, require_bytes
 from sorf.core.compiled import compiled
 from sorf.core.points import Mixture, Words
 from sorf.core.rows import ByteRows
-from sorf.core.simd import convert, full, load, maximum, multiply_add, sqrt, store, total, where_less
 from sorf.core.stage import parameter
 from sorf.core.traits import CENTRES
 from sorf.encoders.base import Encoder

@@ -14,6 +14,8 @@ from sorf.core.traits import DESCRIPTORS
 
 
 class FeatureStage(Stage):
+    """Turns an image into points with descriptors. It learns nothing, so its output is cached by image content."""
+
     kind = "features"
     colour: ClassVar[bool] = False
     """Whether `describe` takes RGB (height, width, 3) and not grey (height, width)."""
@@ -25,7 +27,20 @@ class FeatureStage(Stage):
 
     @abstractmethod
     def describe(self, image: Array) -> tuple[Array, Array]:
-        """Positions, float32 (n, 2), and descriptors, (n, length), of a uint8 image. There may be none."""
+        """Describe one image.
+
+        Parameters
+        ----------
+        image : uint8 (height, width), or (height, width, 3) with `colour`
+            Upright, and at most `max_side` long.
+
+        Returns
+        -------
+        xy : float (points, 2)
+            In pixels from the top left corner, and inside the image. There may be no points.
+        descriptors : uint8 (points, length)
+            The length is the same for all images. A stage that `gives` no DESCRIPTORS may use floats.
+        """
 
     def describe_all(self, images: Iterable[Array]) -> Features:
         frames, positions, descriptors = [], [], []

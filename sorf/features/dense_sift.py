@@ -15,9 +15,9 @@ from typing import Literal
 import cv2
 import numpy as np
 
+from sorf.core._vectors.lanes import Lanes, convert, full, interleave, join, load, maximum, minimum, sqrt, store, total
 from sorf.core.arrays import Array, aligned_zeros
 from sorf.core.compiled import compiled, inlined
-from sorf.core.simd import Lanes, convert, full, interleave, join, load, maximum, minimum, sqrt, store, total
 from sorf.core.stage import parameter
 from sorf.core.traits import HISTOGRAMS
 from sorf.features.dense import DenseStage

@@ -48,7 +48,7 @@ class Pretrained(FeatureStage):
                 f"give an image model, and the features.side that it was made for. {error}"
             ) from error
         boxes = np.array(frames, np.float32)
-        return Features(np.arange(len(boxes) + 1), boxes, boxes[:, 2:] / 2, vectors)
+        return Features(np.arange(len(boxes) + 1), boxes, boxes[:, 2:] / np.float32(2), vectors)
 
     def _square(self, image: Array) -> Array:
         interpolation = cv2.INTER_AREA if min(image.shape[:2]) > self.side else cv2.INTER_CUBIC
@@ -62,9 +62,6 @@ class Pretrained(FeatureStage):
 
     def versions(self) -> list[object]:
         return [*super().versions(), self._weights(), *map(library_version, ("torch", "transformers", "timm"))]
-
-    def places(self) -> list[Path]:
-        return [Path(self.model)]
 
     def _weights(self) -> tuple[str, ...]:
         """A folder is known by its content and a name by its commit, so that new weights under either are noticed."""

@@ -1,12 +1,13 @@
 """What every recognizer does. It is given a corpus and nothing else, so no label can form a percept."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import ClassVar, Protocol
 
 import numpy as np
 
 from sorf.core.arrays import Array
-from sorf.core.stage import Stage
+from sorf.core.ending import Encoding, Ending
 from sorf.core.traits import WORDS
 from sorf.percepts.corpus import Corpus
 
@@ -25,12 +26,17 @@ class Detectors(Protocol):
         """How strongly each detector responds: (probes, detectors)."""
 
 
-class Recognizer(Stage):
+class Recognizer(Ending):
     kind = "recognizer"
+    takes_encodings = False
     forms_percepts: ClassVar[bool] = True
 
     @abstractmethod
-    def fit(self, corpus: Corpus, rng: np.random.Generator, jobs: int) -> Detectors: ...
+    def fit(self, corpus: Corpus, rng: np.random.Generator, jobs: int) -> Detectors:
+        """Learn from the training images' terms, on up to `jobs` threads."""
+
+    def fitting_bytes(self, images: int, encodings: Sequence[Encoding]) -> int:
+        return 2**29
 
     def needs(self) -> set[str]:
         return {WORDS}

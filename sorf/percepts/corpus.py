@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from sorf.core.arrays import Array, offsets_of
+from sorf.core.arrays import Array, Float32s, Int32s, Int64s, offsets_of
 from sorf.core.points import Words
 from sorf.core.rows import SparseRows
 
@@ -20,8 +20,8 @@ _SMALLEST_CELL = 8  # pixels; smaller cells could lie between the points
 
 
 class Document(NamedTuple):
-    terms: Array  # int32, distinct and ascending
-    counts: Array  # float32, like terms
+    terms: Int32s  # distinct and ascending
+    counts: Float32s  # like terms
     cells: Array  # uint16: the cell of each occurrence, the first term's first
     grid: tuple[int, int]  # columns, rows
     width: int  # the number of possible terms
@@ -30,9 +30,9 @@ class Document(NamedTuple):
 @dataclass(frozen=True)
 class Corpus:
     counts: SparseRows  # (images, terms)
-    cell_offsets: Array  # int64 (images + 1,)
+    cell_offsets: Int64s  # (images + 1,)
     cells: Array  # of each image in turn
-    grids: Array  # int64 (images, 2)
+    grids: Int64s  # (images, 2)
 
     @classmethod
     def of(cls, channels: Sequence[Iterable[Words]]) -> Self:

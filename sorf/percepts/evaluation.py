@@ -4,7 +4,7 @@ An object with too few training views for a clean percept is left out. A measure
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -30,28 +30,38 @@ def common_objects(images: Array, training: Labels) -> list[frozenset[str]]:
     return [frozenset.intersection(*(training[image] for image in best[:TOP_IMAGES])) for best in images.tolist()]
 
 
-def cleanliness(named: Labels, objects: Iterable[str]) -> dict[str, float]:
+def cleanliness(named: Labels, objects: Iterable[str]) -> dict[str, float | dict[str, float]]:
     """Section 4.1 and figure 4.2."""
-    clean = {f"clean_percepts/{name}": float(sum(name in names for names in named)) for name in objects}
+    clean = {name: float(sum(name in names for names in named)) for name in objects}
     return {
         "clean_fraction": sum(map(bool, named)) / max(len(named), 1),
         "percepts": float(len(named)),
         "objects_covered": float(sum(count > 0 for count in clean.values())),
-        **clean,
+        "clean_percepts": clean,
     }
 
 
 def pair_decisions(scores: Array, named: Labels, scenes: Labels, objects: Sequence[str]) -> tuple[Array, Array]:
-    """For every scene and object: the best score of the object's detectors, and whether it is there."""
+    """(scenes, objects): the best score of the object's detectors, and whether it is there."""
     best = [scores[:, [name in names for names in named]].max(axis=1, initial=-np.inf) for name in objects]
-    return np.ravel(best), np.array([name in scene for name in objects for scene in scenes], bool)
+    present = [[name in scene for name in objects] for scene in scenes]
+    return np.reshape(best, (len(objects), len(scenes))).T, np.array(present, bool)
 
 
-def top_decisions(scores: Array, named: Labels, scenes: Labels, objects: Sequence[str]) -> tuple[Array, Array]:
-    """For every scene whose best detector names an object: its score, and whether it is right."""
+def top_decisions(scores: Array, named: Labels, scenes: Labels, objects: Sequence[str]) -> tuple[Array, Array, Array]:
+    """For every scene: its best detector's score, whether that names an object, and whether that is right."""
     answers: Labels = [named[row.argmax()].intersection(objects) if len(row) else frozenset() for row in scores]
-    right = [bool(answer & scene) for answer, scene in zip(answers, scenes, strict=True) if answer]
-    return scores[[*map(bool, answers)]].max(axis=1, initial=-np.inf), np.array(right, bool)
+    right = [bool(answer & scene) for answer, scene in zip(answers, scenes, strict=True)]
+    return scores.max(axis=1, initial=-np.inf), np.array([*map(bool, answers)]), np.array(right)
+
+
+def curves(decisions: Mapping[str, Array]) -> dict[str, Array]:
+    """Of both kinds of decision. There are none if every object is in every scene, or none is in any."""
+    present, answered = decisions["present"].ravel(), decisions["answered"]
+    if present.all() or not present.any():
+        return {}
+    tops = roc_curve(decisions["tops"][answered], decisions["right"][answered])
+    return {"roc_pair": roc_curve(decisions["pairs"].ravel(), present), "roc_top1": tops}
 
 
 def roc_curve(scores: Array, right: Array) -> Array:

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sorf.core.arrays import Array
+from sorf.core.arrays import Array, Float32s, Int64s
 from sorf.core.parallel import chunks, thread_map
 from sorf.core.rows import SparseRows
 from sorf.core.stage import parameter
@@ -36,9 +36,9 @@ class BoxPercepts(Stored):
     """The strongest percept comes first, and so does each one's best image."""
 
     weights: SparseRows  # (percepts, terms)
-    images: Array  # int64 (percepts, ranks)
-    image_scores: Array  # float32 (percepts, ranks)
-    image_boxes: Array  # float32 (percepts, ranks, 4): x, y, width and height as fractions
+    images: Int64s  # (percepts, ranks)
+    image_scores: Float32s  # (percepts, ranks)
+    image_boxes: Float32s  # (percepts, ranks, 4): x, y, width and height as fractions
 
     def scores(self, probes: Corpus) -> Array:
         return locate(self.weights, probes, np.arange(len(probes)))[0].T
@@ -61,7 +61,9 @@ class Spatial(Recognizer):
         percepts = self._winners(grower, [grower.rank(grower.weigh(*group)) for group in groups])
         if not percepts:
             nothing = SparseRows.from_dense(np.zeros((0, corpus.counts.width)))
-            return BoxPercepts(nothing, np.zeros((0, 0), np.int64), np.zeros((0, 0)), np.zeros((0, 0, 4)))
+            return BoxPercepts(
+                nothing, np.zeros((0, 0), np.int64), np.zeros((0, 0), np.float32), np.zeros((0, 0, 4), np.float32)
+            )
         images = np.array([percept.images for percept in percepts])
         return BoxPercepts(
             SparseRows.concatenate([percept.weights for percept in percepts]),

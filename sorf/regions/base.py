@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sorf.core.arrays import Array
+from sorf.core.arrays import Array, Float32s
 from sorf.core.compiled import compiled
 from sorf.core.points import Features
 from sorf.core.stage import Stage, parameter
@@ -21,7 +21,7 @@ class Regions(Stored):
     Boxes are fractions of the image's sides, so they suit features that were described at any size.
     """
 
-    boxes: Array  # float32 (images, 4): x, y, width, height
+    boxes: Float32s  # (images, 4): x, y, width, height
     blocks: Array  # bool (images, rows, columns)
     reframe: bool  # whether layouts divide the box, as in a cropped image, and not the whole image
 

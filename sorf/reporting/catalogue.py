@@ -5,9 +5,9 @@ from typing import Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
+from sorf.config.documents import read_config, shipped_configs
+from sorf.config.experiment import Heading
 from sorf.core.stage import STAGES, Settings
-from sorf.experiment.config import Heading
-from sorf.experiment.documents import read_config, shipped_configs
 from sorf.reporting.formats import Table
 
 _KINDS = "dataset", "splits", "augment", "regions", "features", "projection", "codebook", "encoder", "layout"

@@ -10,13 +10,8 @@ from sorf.core.arrays import Array
 from sorf.reporting.canvas import new_figure, shortened
 from sorf.reporting.summary import Summary
 
-_WIDTH = 5.2
-_MOST_NAMED_CLASSES = 40
+WIDTH = 5.2
 _SWEPT = re.compile(r"(?:(?P<rest>.*), )?(?P<key>[^=]+)=(?P<value>-?\d+\.?\d*(?:e-?\d+)?)")
-
-
-def _axis_label(summary: Summary) -> str:
-    return summary.metric.replace("_", " ") + " (%)" * ("accuracy" in summary.metric)
 
 
 def score_plot(summary: Summary) -> Figure | None:
@@ -24,7 +19,7 @@ def score_plot(summary: Summary) -> Figure | None:
     methods, variants = summary.methods, summary.variants
     if len(summary.figures) == 1:
         return None
-    figure = new_figure(_WIDTH, 1.1 + len(methods) * min(0.16 + 0.12 * len(variants), 0.8))
+    figure = new_figure(WIDTH, 1.1 + len(methods) * min(0.16 + 0.12 * len(variants), 0.8))
     axes, crosses = figure.subplots(), []
     for index, variant in enumerate(variants):
         shift = 0.7 * ((index + 0.5) / len(variants) - 0.5)
@@ -35,7 +30,7 @@ def score_plot(summary: Summary) -> Figure | None:
     if crosses and not summary.dataset["stands_in_for"]:
         axes.plot(*np.array(crosses).T, "x", color="0.25", ms=5, label="published")
     axes.set_yticks(range(len(methods)), [*map(shortened, methods)])
-    axes.set(ylim=(len(methods) - 0.5, -0.5), xlabel=f"{_axis_label(summary)}, mean ± std")
+    axes.set(ylim=(len(methods) - 0.5, -0.5), xlabel=f"{summary.metric.heading}, mean ± std")
     axes.grid(axis="x")
     if len(axes.get_legend_handles_labels()[0]) > 1:
         figure.legend(loc="outside upper center", ncols=2 if max(map(len, variants)) > 14 else 4)
@@ -43,23 +38,23 @@ def score_plot(summary: Summary) -> Figure | None:
 
 
 def published_plot(summaries: Sequence[Summary]) -> Figure | None:
-    """Every accuracy on an original data set against its published figure."""
+    """Every percentage on an original data set against its published figure."""
     points: dict[str, list[tuple[float, float]]] = {}
     for summary in summaries:
         for cell in summary.figures.values():
-            if cell.published and "accuracy" in summary.metric and not summary.dataset["stands_in_for"]:
+            if cell.published and summary.metric.unit == "%" and not summary.dataset["stands_in_for"]:
                 points.setdefault(summary.dataset["name"].split("/")[0], []).append(
                     (float(cell.published.mean), cell.mean)
                 )
     if not points:
         return None
-    figure = new_figure(_WIDTH, 4.6)
+    figure = new_figure(WIDTH, 4.6)
     axes, every = figure.subplots(), np.concatenate([*points.values()])
     ends = np.array([every.min() - 4, every.max() + 4])
     axes.fill_between(ends, ends - 3, ends + 3, color="0.92", label="within 3 points")
     for name, pairs in points.items():
         axes.plot(*np.array(pairs).T, "o", ms=3.5, alpha=0.8, label=name)
-    axes.set(xlabel="published accuracy (%)", ylabel="sorf (%)", xlim=ends, ylim=ends, aspect="equal")
+    axes.set(xlabel="published (%)", ylabel="sorf (%)", xlim=ends, ylim=ends, aspect="equal")
     axes.legend(loc="upper left")
     return figure
 
@@ -74,7 +69,7 @@ def sweep_plot(summary: Summary) -> Figure | None:
     for (method, variant), cell in summary.figures.items():
         name = ", ".join(filter(None, [method, matches[variant]["rest"]]))
         curves.setdefault(name, []).append((float(matches[variant]["value"]), cell.mean, cell.std))
-    figure = new_figure(_WIDTH, 3.2 + 0.1 * len(curves))
+    figure = new_figure(WIDTH, 3.2 + 0.1 * len(curves))
     axes, lines = figure.subplots(), []
     for points in curves.values():
         values, means, deviations = np.array(sorted(points)).T
@@ -83,44 +78,14 @@ def sweep_plot(summary: Summary) -> Figure | None:
         axes.set_xscale("log")
         axes.minorticks_off()
     axes.set_xticks(values, [f"{value:g}" for value in values])
-    axes.set(xlabel=keys.pop(), ylabel=_axis_label(summary))
+    axes.set(xlabel=keys.pop(), ylabel=summary.metric.heading)
     axes.grid()
     figure.legend(lines, [*map(shortened, curves)], loc="outside upper center", ncols=2)
     return figure
 
 
-def confusion_plot(confusion: Array, classes: Sequence[str]) -> Figure:
-    figure = new_figure(_WIDTH, 4.5 if len(classes) > 5 else 3)
-    axes = figure.subplots()
-    picture = axes.imshow(confusion, cmap="Blues", vmin=0, vmax=100, interpolation="none")
-    figure.colorbar(picture, shrink=0.7, label="% of the true class")
-    axes.set(xlabel="predicted class", ylabel="true class")
-    if len(classes) <= _MOST_NAMED_CLASSES:
-        names, size = [shortened(name, 22) for name in classes], min(9, 200 / len(classes))
-        axes.set_xticks(range(len(classes)), names, rotation=90 * (max(map(len, names)) > 2), fontsize=size)
-        axes.set_yticks(range(len(classes)), names, fontsize=size)
-    for (row, column), share in np.ndenumerate(confusion) if len(classes) <= 15 else ():
-        if share >= 0.5:
-            axes.text(column, row, f"{share:.0f}", ha="center", va="center", color="w" if share > 50 else "k", size=7)
-    return figure
-
-
-def class_accuracy_plot(confusion: Array, classes: Sequence[str]) -> Figure:
-    """Worst first. Of many classes only the worst are named, and the report lists them all."""
-    accuracies = confusion.diagonal()
-    order = np.argsort(accuracies, kind="stable")[: min(_MOST_NAMED_CLASSES, np.isfinite(accuracies).sum())]
-    figure = new_figure(_WIDTH, 0.8 + 0.15 * len(order))
-    axes = figure.subplots()
-    axes.barh(range(len(order)), accuracies[order])
-    axes.set_yticks(range(len(order)), [shortened(classes[label]) for label in order], fontsize=8)
-    among = f" of the {len(order)} hardest classes" * (len(order) < len(classes))
-    axes.set(xlim=(0, 100), ylim=(len(order) - 0.4, -0.6), xlabel=f"accuracy{among} (%)")
-    axes.grid(axis="x")
-    return figure
-
-
 def roc_plot(curves: Mapping[str, Array], title: str) -> Figure:
-    figure = new_figure(_WIDTH, 4.2)
+    figure = new_figure(WIDTH, 4.2)
     axes = figure.subplots()
     axes.plot([0, 1], [0, 1], ":", color="0.6")
     lines = [axes.plot(*curve.T)[0] for curve in curves.values()]
@@ -130,7 +95,7 @@ def roc_plot(curves: Mapping[str, Array], title: str) -> Figure:
 
 
 def count_plot(counts: Mapping[str, int], label: str) -> Figure:
-    figure = new_figure(_WIDTH, 0.8 + 0.2 * len(counts))
+    figure = new_figure(WIDTH, 0.8 + 0.2 * len(counts))
     axes = figure.subplots()
     axes.barh(range(len(counts)), [*counts.values()])
     axes.set_yticks(range(len(counts)), [*map(shortened, counts)])

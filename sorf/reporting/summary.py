@@ -1,18 +1,16 @@
 """From the scores of every split to the figures of a table."""
 
-import math
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, TypeAlias
 
 from sorf.core.errors import SorfError, unknown
-from sorf.experiment.results import Results, Score
+from sorf.core.metrics import Metric
 from sorf.reporting.published import Published, figures_of
 from sorf.reporting.statistics import Comparison, compare, corrected_test, deviation, holm
+from sorf.store.results import Results, Score
 
 CellName: TypeAlias = tuple[str, str]  # method and variant
-
-_HEADLINES = "mean_class_accuracy", "pair_auc", "top1_auc", "clean_fraction"
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ class Summary:
 
     results: Results
     dataset: dict[str, Any]
-    metric: str
+    metric: Metric
     figures: dict[CellName, Figure]
 
     @property
@@ -67,9 +65,6 @@ class Summary:
     @property
     def title(self) -> str:
         return f"{self.results.record['title'] or self.results.name}: {self.dataset_label}"
-
-    def number(self, value: float, sign: str = "") -> str:
-        return "" if math.isnan(value) else f"{value:{sign}.{2 if 'accuracy' in self.metric else 3}f}"
 
     def best(self, variant: str) -> list[str]:
         means = {
@@ -98,8 +93,8 @@ def summarise(experiments: list[Results], metric: str | None = None) -> list[Sum
         measured = {name for score in results.scores for name in score.metrics}
         known |= measured
         for dataset in results.record["datasets"]:
-            names = [name for name in ([metric] if metric else _HEADLINES) if name in measured]
-            summaries += [Summary(results, dataset, name, _figures(results, dataset, name)) for name in names]
+            shown = [results.metric(name) for name in ([metric] if metric else results.headlines()) if name in measured]
+            summaries += [Summary(results, dataset, each, _figures(results, dataset, each.name)) for each in shown]
     if metric and not summaries:
         raise SorfError(unknown("metric", metric, known))
     return [summary for summary in summaries if summary.figures]

@@ -25,7 +25,7 @@ def all_tables(summaries: Sequence[Summary], statistics: bool = True) -> list[Ta
 
 
 def figure_text(summary: Summary, figure: Figure) -> str:
-    return " ± ".join(filter(None, [summary.number(figure.mean), summary.number(figure.std)]))
+    return " ± ".join(filter(None, [summary.metric.number(figure.mean), summary.metric.number(figure.std)]))
 
 
 def score_table(summary: Summary, intervals: bool = False) -> Table:
@@ -48,12 +48,11 @@ def score_table(summary: Summary, intervals: bool = False) -> Table:
                 Best(text) if row[0] in best else text,
                 *(cell(figure) if figure else "" for cell in beside.values()),
             ]
-    if summary.results.record["chance"] and summary.metric in summary.dataset["chance"]:
-        guess = [summary.number(summary.dataset["chance"][summary.metric])] + [""] * len(beside)
+    if summary.results.record["chance"] and summary.metric.name in summary.dataset["chance"]:
+        guess = [summary.metric.number(summary.dataset["chance"][summary.metric.name])] + [""] * len(beside)
         rows.append(["Chance", *guess * len(summary.variants)])
 
-    unit = " in percent" if "accuracy" in summary.metric else ""
-    notes = [f"{summary.metric}{unit}, mean ± standard deviation over the repeats.", *summary.dataset["notes"]]
+    notes = [f"{summary.metric.heading}, mean ± standard deviation over the repeats.", *summary.dataset["notes"]]
     notes += dict.fromkeys(f"Published: {figure.citation()}." for figure in published)
     notes += [figure.note for figure in published if figure.note]
     if overrides := summary.results.record["overrides"]:
@@ -66,7 +65,7 @@ def cell_label(cell: CellName) -> str:
 
 
 def interval_text(summary: Summary, centre: float, margin: float, sign: str = "") -> str:
-    low, high = (summary.number(centre + side * margin, sign) for side in (-1, 1))
+    low, high = (summary.metric.number(centre + side * margin, sign) for side in (-1, 1))
     return f"{low} to {high}" if low else ""
 
 
@@ -75,7 +74,7 @@ def comparison_table(summary: Summary) -> Table:
         [
             *(cell_label(cell), other[0] if other[0] != cell[0] else other[1]),
             *(
-                summary.number(test.difference, "+"),
+                summary.metric.number(test.difference, "+"),
                 interval_text(summary, test.difference, test.margin, "+"),
                 f"{test.won}/{test.splits}",
             ),
@@ -84,7 +83,7 @@ def comparison_table(summary: Summary) -> Table:
         for (cell, other), test in summary.comparisons().items()
     ]
     header = ["Method", "Against", "Difference", "95% interval", "Splits won", "p", "Verdict"]
-    return Table(f"Differences in {summary.metric}: {summary.dataset_label}", header, rows, [_TEST_NOTE], labels=2)
+    return Table(f"{summary.metric.label}, differences: {summary.dataset_label}", header, rows, [_TEST_NOTE], labels=2)
 
 
 def winner_tables(summaries: Sequence[Summary]) -> list[Table]:
@@ -98,7 +97,7 @@ def winner_tables(summaries: Sequence[Summary]) -> list[Table]:
         methods = list(dict.fromkeys(method for member in members for method in member.methods))
         rows = [[m.dataset_label, *("✓" * (method in m.best(variant)) for method in methods)] for m in members]
         if len(rows) > 1:
-            note = f"The highest mean {members[0].metric}, whether or not its lead is significant."
+            note = f"{members[0].metric.label}: the highest mean, whether or not its lead is significant."
             tables.append(Table(f"{title}: {variant}" if variant else title, ["Data set", *methods], rows, [note]))
     return tables
 
@@ -113,7 +112,7 @@ def long_rows(summaries: Sequence[Summary]) -> list[dict[str, object]]:
             rows.append(
                 {
                     **{"experiment": summary.results.name, "dataset": summary.dataset["name"]},
-                    **{"method": method, "variant": variant, "metric": summary.metric},
+                    **{"method": method, "variant": variant, "metric": summary.metric.name},
                     **{"mean": figure.mean, "std": figure.std, "n": figure.repeats},
                     "published": float(published.mean) if published else math.nan,
                     "published_table": published.table if published else "",

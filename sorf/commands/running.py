@@ -1,0 +1,99 @@
+"""Running experiments, from the names that a user gives to stored results."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from sorf.config.documents import is_own_images
+from sorf.config.experiment import load_experiment
+from sorf.core.errors import log
+from sorf.core.files import write_text
+from sorf.core.outputs import check_folder
+from sorf.core.parallel import cores
+from sorf.core.workers import start_workers
+from sorf.pipeline.survey import load_datasets
+from sorf.reporting.formats import Table, render
+from sorf.reporting.published import figures_of
+from sorf.reporting.summary import summarise
+from sorf.reporting.tables import all_tables
+from sorf.runner.execution import carry_out
+from sorf.runner.own_images import own_plan, save_config
+from sorf.runner.plan import Plan, make_plan
+from sorf.runner.recording import results_of, store
+from sorf.store.cache import Cache, user_cache
+from sorf.store.features import FeatureStore
+from sorf.store.results import TABLE, Results, check_results_folder
+
+
+def run_experiments(
+    configs: Sequence[str],
+    overrides: Sequence[str],
+    jobs: int | None,
+    out: Path | None,
+    scheduler: str | None = None,
+    show: Callable[[list[Table]], object] = lambda tables: None,
+) -> list[Results]:
+    cache, jobs, finished = user_cache(), cores(jobs), []
+    if out:
+        check_folder(out)
+    with start_workers(jobs, scheduler) as workers:
+        plans = _plans(configs, overrides, cache, jobs)
+        for plan in plans:
+            if out:
+                check_results_folder(out / plan.experiment.name)
+        for config, plan in zip(configs, plans, strict=True):
+            plan.skip_finished(cache)
+            _announce(plan)
+            carry_out(plan, cache, workers)
+            results, predictions = results_of(plan)
+            show(all_tables(summarise([results])))
+            if out:
+                results = store(results, predictions, out)
+                write_text(results.folder / TABLE, render(all_tables(summarise([results])), "markdown"))
+                if is_own_images(config):
+                    save_config(plan.experiment, results.folder)
+                log.info(f"Results are in {results.folder}")
+            finished.append(results)
+            plan.outcomes.clear()
+    return finished
+
+
+def describe_work(configs: Sequence[str], overrides: Sequence[str], jobs: int | None) -> list[Table]:
+    cache = user_cache()
+    return [_work_table(plan, cache) for plan in _plans(configs, overrides, cache, cores(jobs))]
+
+
+def _plans(configs: Sequence[str], overrides: Sequence[str], cache: Cache, jobs: int) -> list[Plan]:
+    """All at once: a wrong config or a missing data set should stop the command before any work."""
+    experiments = [None if is_own_images(config) else load_experiment(config, overrides) for config in configs]
+    plans = [
+        make_plan(experiment, load_datasets(experiment.heading.dataset, cache, jobs))
+        if experiment
+        else own_plan(Path(config), overrides, cache, jobs)
+        for config, experiment in zip(configs, experiments, strict=True)
+    ]
+    for plan in plans:
+        figures_of(plan.experiment.heading.published)
+    return plans
+
+
+def _announce(plan: Plan) -> None:
+    for dataset in plan.datasets:
+        size = f"{dataset.name}: {len(dataset.images):,} images in {len(dataset.classes)} classes."
+        log.info(" ".join([size, *plan.notes(dataset)]))
+    if cached := sum(trial.key in plan.outcomes for trial in plan.trials):
+        log.info(f"{cached} of {len(plan.trials)} trials are already in the cache.")
+
+
+def _work_table(plan: Plan, cache: Cache) -> Table:
+    plan.skip_finished(cache)
+    counts: dict[tuple[str, ...], list[bool]] = {}
+    for trial in plan.trials:
+        cell = trial.dataset.name, trial.cell.method_name, trial.cell.variant_name
+        counts.setdefault(cell, []).append(trial.key in plan.outcomes)
+    rows = [[*cell, str(len(done)), str(sum(done)), str(len(done) - sum(done))] for cell, done in counts.items()]
+    notes = [f"{dataset.name}: {note}" for dataset in plan.datasets for note in plan.notes(dataset)]
+    for stage, images in plan.wanted_features().items():
+        missing = len(FeatureStore.of(stage, cache).missing(images))
+        notes.append(f"{stage.name}: {missing:,} images to describe, {len(images) - missing:,} cached.")
+    header = ["Data set", "Method", "Variant", "Splits", "Cached", "To run"]
+    return Table(f"Work for {plan.experiment.name}", header, rows, notes, labels=3)

@@ -1,0 +1,74 @@
+"""Fitting one method to all of a user's images, by the same trainer that experiments use."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from sorf.config.documents import STANDARD_METHODS, Document, find_config, read_config
+from sorf.config.experiment import Experiment, build_experiment, one_method
+from sorf.core.errors import SorfError, log
+from sorf.core.outputs import check_archive
+from sorf.core.parallel import cores
+from sorf.core.workers import start_workers
+from sorf.data.dataset import Dataset
+from sorf.pipeline.describing import describe_images
+from sorf.pipeline.method import Method
+from sorf.pipeline.model import Model
+from sorf.pipeline.survey import load_datasets
+from sorf.pipeline.trainer import LabelledSet, Seed, Trainer
+from sorf.runner.own_images import own_dataset
+from sorf.store.cache import Cache, user_cache
+from sorf.tasks.classification.task import Classification, fit_model
+
+
+def train_folder(
+    folder: Path, out: Path, config: str | None, method: str | None, overrides: Sequence[str], jobs: int | None
+) -> None:
+    cache, jobs = user_cache(), cores(jobs)
+    check_archive(out, "model")
+    experiment = on_own_images(read_method(config, method), folder, overrides)
+    cell = experiment.cells[0]
+    dataset = load_dataset(experiment, cache, jobs)
+    Classification().check(dataset)
+    training = training_side(dataset)
+    log.info(f"Training '{cell.method_name}' on {len(training.images):,} images in {len(training.classes)} classes.")
+    train(cell.method, training, experiment.heading.seed, cache, jobs).save(out)
+    log.info(f"The model is in {out}")
+
+
+def read_method(config: str | None, name: str | None) -> Document:
+    return one_method(read_config(find_config(config) if config else STANDARD_METHODS), name)
+
+
+def on_own_images(document: Document, folder: Path, overrides: Sequence[str]) -> Experiment:
+    """The config's methods, with other images in place of its data set and protocol."""
+    document = {**document, "dataset": own_dataset(folder), "splits": document.get("splits", "fixed")}
+    return build_experiment(folder.name, document, overrides, origin="the config")
+
+
+def load_dataset(experiment: Experiment, cache: Cache, jobs: int) -> Dataset:
+    dataset = load_datasets(experiment.heading.dataset, cache, jobs)[0]
+    for note in dataset.notes:
+        log.info(note)
+    return dataset
+
+
+def training_side(dataset: Dataset) -> LabelledSet:
+    """All the images, except those that the data set itself keeps for testing."""
+    indices = np.flatnonzero([side == "train" or "train" not in dataset.sides for side in dataset.sides])
+    if len(indices) < len(dataset.sides):
+        log.info(f"The {len(dataset.sides) - len(indices):,} test and validation images are not trained on.")
+    return LabelledSet.of(dataset, indices)
+
+
+def train(method: Method, training: LabelledSet, seed: int, cache: Cache | None, jobs: int) -> Model:
+    if method.ending.kind != Classification.ending:
+        raise SorfError("this method has no classifier; to learn without labels, use 'sorf discover'")
+    method.check_limits(len(training.images), len(training.classes))
+    with start_workers(jobs) as workers:
+        if cache:
+            cache.tidy()
+            images = training.augmented(method).images
+            describe_images({stage: [*images] for stage in method.feature_stages()}, cache, workers)
+        return fit_model(Trainer(training, Seed(seed), cache, jobs), method, calibrate=True)

@@ -1,0 +1,1 @@
+"""YAML documents, overrides, sweeps and plugins."""

@@ -1,0 +1,221 @@
+"""A config, validated in full and expanded into the cells of its table."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from sorf.config.documents import Document, find_config, merged, nested, parse_override, read_config
+from sorf.core.ending import ENDINGS
+from sorf.core.errors import SorfError, unknown
+from sorf.core.stage import Settings, parameter
+from sorf.core.text import NOTHING
+from sorf.data.loaders import Loader
+from sorf.data.splits import Splitter
+from sorf.pipeline.method import Channel, Method
+
+MAX_CELLS = 1000
+
+Validated = TypeVar("Validated", bound=Settings)
+
+
+class Heading(Settings):
+    """The keys that hold for a whole config."""
+
+    title: str = parameter("", "The table's title; by default the config's name")
+    seed: int = parameter(0, "Every random choice derives from it", ge=0)
+    dataset: Loader = parameter(..., "The data set")
+    baseline: str | None = parameter(None, "The method that the others are compared with; by default the first")
+    published: tuple[str, ...] = parameter((), "The published tables whose figures are shown beside the results")
+    summary: str = parameter("", "Experiments with the same text here share a table of their best methods")
+    chance: bool = parameter(False, "Add a row for guessing")
+
+
+class _Protocol(Settings):
+    splits: Splitter
+
+
+@dataclass(frozen=True)
+class Cell:
+    method_name: str
+    variant_name: str
+    method: Method
+    splits: Splitter
+
+
+@dataclass(frozen=True)
+class Experiment:
+    name: str
+    heading: Heading
+    cells: list[Cell]
+    document: Document  # with `extends` and the overrides applied
+    overrides: tuple[str, ...]
+
+
+_CHANNEL_KEYS = tuple(Channel.model_fields)
+
+
+def _method_keys() -> tuple[str, ...]:
+    return "augment", "regions", "channels", *ENDINGS, *(key for key in _CHANNEL_KEYS if key != "weight")
+
+
+def _variant_keys() -> tuple[str, ...]:
+    return *_method_keys(), "splits"
+
+
+def load_experiment(config: str, overrides: Sequence[str] = ()) -> Experiment:
+    """Read a YAML file or a shipped config, and apply `KEY=VALUE` overrides."""
+    path = find_config(config)
+    return build_experiment(path.stem, read_config(path), overrides, origin=config)
+
+
+def build_experiment(name: str, document: Document, overrides: Sequence[str] = (), origin: str = "") -> Experiment:
+    try:
+        experiment = _expand(name, _overridden(document, overrides), overrides)
+    except SorfError as error:
+        raise SorfError(f"{origin or name}{''.join(f' --set {text}' for text in overrides)}: {error}") from error
+    for text in overrides:
+        _check_takes_effect(experiment, text, origin or name)
+    return experiment
+
+
+def _overridden(document: Document, overrides: Sequence[str]) -> Document:
+    for text in overrides:
+        document = merged(document, parse_override(text, document))
+    return document
+
+
+def _check_takes_effect(experiment: Experiment, text: str, origin: str) -> None:
+    """A value that every row sets for itself would be overridden in silence."""
+    document, change = experiment.document, parse_override(text, experiment.document)
+    if change.keys() <= set(_variant_keys()):
+        cells = [merged(row, column) for row in _rows(document).values() for column in _columns(document).values()]
+        if all(_hides(cell, change, document) for cell in cells):
+            raise SorfError(
+                f"{origin}: --set {text} would change nothing, because each method or variant sets that itself. "
+                f"Name one, as in --set 'methods.{experiment.cells[0].method_name}.{text}'"
+            )
+
+
+def _hides(own: Any, change: Any, shared: Any) -> bool:
+    if not isinstance(change, dict) or not isinstance(own, dict):
+        return not isinstance(own, dict) or "name" in own
+    if "name" in own and own["name"] != shared.get("name"):
+        return True
+    return all(key in own and _hides(own[key], value, shared[key]) for key, value in change.items())
+
+
+def _expand(name: str, document: Document, overrides: Sequence[str]) -> Experiment:
+    _check_keys(document, [*Heading.model_fields, *_variant_keys(), "methods", "variants", "sweep", "extends"], "")
+    heading = _validate(Heading, _picked(document, Heading.model_fields), "")
+    rows, columns = _rows(document), _columns(document)
+    if len(rows) * len(columns) > MAX_CELLS:
+        raise SorfError(f"{len(rows)} methods × {len(columns)} variants is past the limit of {MAX_CELLS} cells")
+    if heading.baseline is not None and heading.baseline not in rows:
+        raise SorfError(f"baseline: {unknown('method', heading.baseline, rows)}")
+    cells = []
+    for (row_name, row), (column_name, column) in itertools.product(rows.items(), columns.items()):
+        place = f"method '{row_name}'{f', variant {column_name!r}' if column_name else ''}: "
+        settings = merged(merged(_picked(document, _variant_keys()), row), column)
+        splits = _validate(_Protocol, _picked(settings, ["splits"]), place if "splits" in column else "").splits
+        cells.append(Cell(row_name, column_name, build_method(settings, place), splits))
+    if len(kinds := sorted({cell.method.ending.kind for cell in cells})) > 1:
+        raise SorfError(f"methods with a {' and with a '.join(kinds)} are scored differently; use two configs")
+    return Experiment(name, heading, cells, document, tuple(overrides))
+
+
+def one_method(document: Document, name: str | None) -> Document:
+    """The document with only this method, or its last, in its first variant. Overrides then reach all its values."""
+    rows = _rows(document)
+    name = name or [*rows][-1]
+    if name not in rows:
+        raise SorfError(unknown("method", name, rows))
+    alone = merged(merged(document, rows[name]), next(iter(_columns(document).values())))
+    return {**alone, "methods": {name: {}}, "variants": None, "sweep": None, "baseline": None}
+
+
+def build_method(settings: Document, place: str = "") -> Method:
+    """Each of `channels` overrides the features, projection, codebook and encoder beside it."""
+    shared = _picked(settings, _CHANNEL_KEYS)
+    channels = [
+        _validate(Channel, merged(shared, own), place + (f"channels.{name}." if name else ""))
+        for name, own in (_named(settings, "channels", _CHANNEL_KEYS) or {"": {}}).items()
+    ]
+    kinds = [kind for kind in ENDINGS if settings.get(kind) not in (None, *NOTHING)]
+    if len(kinds) != 1:
+        choices = f"either a {' or a '.join(ENDINGS)}"
+        raise SorfError(f"{place}a method ends in {choices}, such as 'classifier: svm'; set any other to null")
+    ending = _validate(ENDINGS[kinds[0]], settings[kinds[0]], f"{place}{kinds[0]}.")
+    return _validate(
+        Method, {**_picked(settings, ["augment", "regions"]), "channels": channels, "ending": ending}, place
+    )
+
+
+def _rows(document: Document) -> dict[str, Document]:
+    return _named(document, "methods", _method_keys()) or {"Method": {}}
+
+
+def _columns(document: Document) -> dict[str, Document]:
+    """The variants, each repeated for every combination of the swept values."""
+    variants, sweep = _named(document, "variants", _variant_keys()) or {"": {}}, _mapping(document, "sweep")
+    for key, values in sweep.items():
+        if not isinstance(values, list) or not values or len(set(map(str, values))) < len(values):
+            raise SorfError(f"sweep.{key}: give a list of different values, such as [100, 200], not {values!r}")
+        _check_keys(nested(key.split(".", 1), None), _variant_keys(), "sweep: ")
+    if (size := len(variants) * math.prod(map(len, sweep.values()))) > MAX_CELLS:
+        raise SorfError(f"sweep: {size:,} combinations are past the limit of {MAX_CELLS} cells")
+    columns = {}
+    for (name, column), *values in itertools.product(variants.items(), *sweep.values()):
+        for key, value in zip(sweep, values, strict=True):
+            name, column = (
+                f"{name}, {key}={value}".removeprefix(", "),
+                merged(column, nested(key.split(".", 20), value)),
+            )
+        columns[name] = column
+    return columns
+
+
+def _mapping(document: Document, key: str) -> Document:
+    """The entries under a key, without those that are set to null."""
+    entries = document.get(key)
+    if entries is None or entries in NOTHING:
+        return {}
+    if not isinstance(entries, dict):
+        raise SorfError(f"{key}: expected names, each with its settings, not {entries!r}")
+    return {str(name): value for name, value in entries.items() if value == "" or value not in (None, *NOTHING)}
+
+
+def _named(document: Document, key: str, allowed: Sequence[str]) -> dict[str, Document]:
+    named = {name: settings or {} for name, settings in _mapping(document, key).items()}
+    for name, settings in named.items():
+        if not isinstance(settings, dict):
+            raise SorfError(f"{key}.{name}: expected settings, such as {{encoder: bow}}, not {settings!r}")
+        _check_keys(settings, allowed, f"{key}.{name}: ")
+    return named
+
+
+def _picked(document: Document, keys: Any) -> Document:
+    return {key: value for key, value in document.items() if key in keys}
+
+
+def _check_keys(document: Document, allowed: Sequence[str], place: str) -> None:
+    for key in document:
+        if key not in allowed:
+            raise SorfError(place + unknown("key", key, allowed))
+
+
+def _validate(model: type[Validated], values: Document, place: str) -> Validated:
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = (place + ".".join(map(str, fault["loc"]))).rstrip(".: ")
+        message = fault["msg"].removeprefix("Value error, ").replace("Input should", "should")
+        if fault["type"] == "missing":
+            message = "this key is missing; add it"
+        elif fault["type"] != "value_error":
+            message += f", not {fault['input']!r}"
+        raise SorfError(f"{where}: {message}") from error

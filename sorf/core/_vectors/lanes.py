@@ -1,0 +1,289 @@
+"""Vector registers for numba.
+
+A `Lanes` value is a fixed number of numbers that `+ - * /` and the functions here act on at once; a scalar operand is
+spread over the lanes. LLVM maps it onto whatever registers the processor has, so each loop is written once.
+`load` and `store` take a flat index into a C-contiguous array, and callers pad their buffers. As with numba's own
+indexing, bounds are checked only under NUMBA_BOUNDSCHECK.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from llvmlite import ir
+from numba import config, types
+from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
+from numba.extending import intrinsic, models, overload, register_model
+
+Lanes: TypeAlias = Any
+
+_FEATURES = (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(",")
+_VNNI_LANES = 16 if "+avx512vnni" in _FEATURES else 8 if "+avxvnni" in _FEATURES else 0
+
+# How many images or descriptors a kernel holds side by side. Lanes never mix, so results do not depend on it.
+WIDTH = 64 if "+avx512f" in _FEATURES else 16
+
+
+class LanesType(types.Type):
+    def __init__(self, dtype: Any, count: int) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(name=f"Lanes({dtype}, {count})")
+
+
+@register_model(LanesType)
+class LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: LanesType) -> None:
+        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), lanes.count))
+
+
+def _shuffle(builder: Any, first: Any, second: Any, picks: Any) -> Any:
+    order = list(picks)
+    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(ir.IntType(32), len(order)), order))
+
+
+def _spread(context: Any, builder: Any, value: Any, given: Any, lanes: LanesType) -> Any:
+    if isinstance(given, LanesType):
+        return value
+    blank = ir.Constant(context.get_value_type(lanes), ir.Undefined)
+    first = builder.insert_element(blank, context.cast(builder, value, given, lanes.dtype), ir.IntType(32)(0))
+    return _shuffle(builder, first, blank, [0] * lanes.count)
+
+
+def _call(builder: Any, name: str, *vectors: Any) -> Any:
+    signature = ir.FunctionType(vectors[0].type, [vector.type for vector in vectors])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), vectors)
+
+
+def _address(context: Any, builder: Any, array: Any, given: Any, index: Any, lanes: LanesType) -> Any:
+    fields = context.make_array(given)(context, builder, array)
+    if config.BOUNDSCHECK:
+        for end in (index, builder.add(index, index.type(lanes.count - 1))):
+            cgutils.do_boundscheck(context, builder, end, fields.nitems)
+    return builder.bitcast(builder.gep(fields.data, [index]), context.get_value_type(lanes).as_pointer())
+
+
+def _lanewise(emit: Callable[..., Any], *operands: Any) -> Any:
+    """Type an operation on lanes and scalars; `emit(builder, is_float, *vectors)` writes its instructions."""
+    lanes = [operand for operand in operands if isinstance(operand, LanesType)][-1]
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vectors = [
+            _spread(context, builder, value, given, given if isinstance(given, LanesType) else lanes)
+            for value, given in zip(values, signature.args, strict=True)
+        ]
+        return emit(builder, lanes.dtype == types.float32, *vectors)
+
+    return lanes(*operands), generate
+
+
+@intrinsic(prefer_literal=True)
+def load(_: Any, array: Any, index: Any, count: Any) -> Any:
+    """`array.flat[index : index + count]`; the count is a constant."""
+    if array.layout != "C" or not isinstance(count, types.IntegerLiteral):
+        return None
+    lanes = LanesType(array.dtype, count.literal_value)
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, values[0], array, values[1], lanes), align=1)
+
+    return lanes(array, types.intp, count), generate
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
+    """`array.flat[index : index + count] = lanes`."""
+    if array.layout != "C" or array.dtype != lanes.dtype:
+        return None
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
+        builder.store(values[2], _address(context, builder, values[0], array, values[1], lanes), align=1)
+
+    return types.none(array, types.intp, lanes), generate
+
+
+@intrinsic(prefer_literal=True)
+def full(_: Any, value: Any, count: Any) -> Any:
+    """The value in every lane, as float32 or int32."""
+    if not isinstance(count, types.IntegerLiteral):
+        return None
+    lanes = LanesType(types.float32 if isinstance(value, types.Float) else types.int32, count.literal_value)
+    return lanes(value, count), lambda context, builder, _, values: _spread(context, builder, values[0], value, lanes)
+
+
+def _define(symbol: Any, on_floats: str, on_integers: str) -> None:
+    def emit(builder: Any, is_float: bool, left: Any, right: Any) -> Any:
+        return getattr(builder, on_floats if is_float else on_integers)(left, right)
+
+    apply = intrinsic(lambda _, left, right: _lanewise(emit, left, right))
+
+    def choose(left, right):  # type: ignore[no-untyped-def]  # numba wants the two signatures to be identical
+        if isinstance(left, LanesType) or isinstance(right, LanesType):
+            return lambda left, right: apply(left, right)
+        return None
+
+    overload(symbol, inline="always")(choose)
+
+
+_define(operator.add, "fadd", "add")
+_define(operator.sub, "fsub", "sub")
+_define(operator.mul, "fmul", "mul")
+_define(operator.truediv, "fdiv", "sdiv")
+
+
+def _choose(builder: Any, _: bool, left: Any, right: Any, if_less: Any, otherwise: Any) -> Any:
+    compare = builder.fcmp_ordered if isinstance(left.type.element, ir.FloatType) else builder.icmp_signed
+    return builder.select(compare("<", left, right), if_less, otherwise)
+
+
+@intrinsic
+def where_less(_: Any, left: Any, right: Any, if_less: Any, otherwise: Any) -> Any:
+    """`np.where(left < right, if_less, otherwise)`."""
+    return _lanewise(_choose, left, right, if_less, otherwise)
+
+
+@intrinsic
+def minimum(_: Any, left: Any, right: Any) -> Any:
+    return _lanewise(lambda builder, is_float, a, b: _choose(builder, is_float, a, b, a, b), left, right)
+
+
+@intrinsic
+def maximum(_: Any, left: Any, right: Any) -> Any:
+    return _lanewise(lambda builder, is_float, a, b: _choose(builder, is_float, b, a, a, b), left, right)
+
+
+@intrinsic
+def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
+    """`left * right + addend` on floats, in one instruction where the processor has it."""
+
+    def emit(builder: Any, _: bool, *vectors: Any) -> Any:
+        return _call(builder, f"llvm.fmuladd.v{vectors[0].type.count}f32", *vectors)
+
+    return _lanewise(emit, left, right, addend)
+
+
+@intrinsic
+def sqrt(_: Any, lanes: Any) -> Any:
+    return _lanewise(lambda builder, _, vector: _call(builder, f"llvm.sqrt.v{lanes.count}f32", vector), lanes)
+
+
+@intrinsic
+def total(_: Any, lanes: Any) -> Any:
+    """The sum of float lanes, added in the same order on every processor. The count is a power of two."""
+
+    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        vector = values[0]
+        while (half := vector.type.count // 2) > 0:
+            low, high = (_shuffle(builder, vector, vector, range(start, start + half)) for start in (0, half))
+            vector = builder.fadd(low, high)
+        return builder.extract_element(vector, ir.IntType(32)(0))
+
+    return types.float32(lanes), generate
+
+
+@intrinsic
+def nonzero_bits(_: Any, lanes: Any) -> Any:
+    """A uint64 whose bit `i` says that lane `i` of 64 floats is not zero."""
+
+    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        differs = builder.fcmp_unordered("!=", values[0], ir.Constant(values[0].type, None))
+        return builder.bitcast(differs, ir.IntType(64))
+
+    return types.uint64(lanes), generate
+
+
+@intrinsic
+def count_bits(_: Any, bits: Any) -> Any:
+    """How many bits of a uint64 are set."""
+    return types.int64(types.uint64), lambda _, builder, __, values: builder.ctpop(values[0])
+
+
+@intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The place of the lowest set bit of a uint64 that is not zero."""
+    return types.int64(types.uint64), lambda _, builder, __, values: builder.cttz(values[0], ir.IntType(1)(1))
+
+
+@intrinsic
+def convert(_: Any, lanes: Any, target: Any) -> Any:
+    """Bytes or int32 to `np.float32`, or floats to an integer type by truncation. The values must fit."""
+    result = LanesType(target.dtype, lanes.count)
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        wanted, wide = context.get_value_type(result), ir.VectorType(ir.IntType(32), lanes.count)
+        if result.dtype == types.float32:
+            return (builder.sitofp if lanes.dtype.signed else builder.uitofp)(values[0], wanted)
+        integers = builder.fptosi(values[0], wide)
+        return integers if wanted == wide else builder.trunc(integers, wanted)
+
+    return result(lanes, target), generate
+
+
+def _rearranged(first: Any, picks: list[int]) -> Any:
+    result = LanesType(first.dtype, len(picks))
+    return result(first, first), lambda _, builder, __, values: _shuffle(builder, *values, picks)  # type: ignore[call-arg]
+
+
+@intrinsic
+def join(_: Any, first: Any, second: Any) -> Any:
+    """All of the first, then all of the second."""
+    return _rearranged(first, list(range(2 * first.count)))
+
+
+@intrinsic
+def interleave(_: Any, first: Any, second: Any) -> Any:
+    """first[0], second[0], first[1], second[1], ..."""
+    return _rearranged(first, [lane + side * first.count for lane in range(first.count) for side in (0, 1)])
+
+
+@intrinsic
+def transpose16(_: Any, source: Any, at: Any, stride: Any, target: Any, target_at: Any, target_stride: Any) -> Any:
+    """Copy a block of 16 × 16 items, transposed. Each block is given by its first flat index and its row stride."""
+    if source.dtype != target.dtype or target.layout != "C":
+        return None
+    lanes = LanesType(source.dtype, 16)
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
+        def row_at(array: Any, given: Any, first: Any, step: Any, row: int) -> Any:
+            return _address(
+                context, builder, array, given, builder.add(first, builder.mul(step, step.type(row))), lanes
+            )
+
+        rows = [builder.load(row_at(values[0], source, values[1], values[2], row), align=1) for row in range(16)]
+        halves = [[lane + side for lane in range(start, start + 8) for side in (0, 16)] for start in (0, 8)]
+        for _round in range(4):
+            rows = [_shuffle(builder, rows[row], rows[row + 8], half) for row in range(8) for half in halves]
+        for row, vector in enumerate(rows):
+            builder.store(vector, row_at(values[3], target, values[4], values[5], row), align=1)
+
+    return types.none(source, types.intp, types.intp, target, types.intp, types.intp), generate
+
+
+def _dot4_vnni(builder: Any, _: bool, *vectors: Any) -> Any:
+    name = f"llvm.x86.avx512.vpdpbusd.{32 * _VNNI_LANES}"
+    parts = [
+        _call(builder, name, *(_shuffle(builder, v, v, range(start, start + _VNNI_LANES)) for v in vectors))
+        for start in range(0, vectors[0].type.count, _VNNI_LANES)
+    ]
+    while len(parts) > 1:
+        parts = [_shuffle(builder, a, b, range(2 * a.type.count)) for a, b in zip(parts[::2], parts[1::2], strict=True)]
+    return parts[0]
+
+
+def _dot4_portable(builder: Any, _: bool, sums: Any, unsigned: Any, signed: Any) -> Any:
+    count = 2 * sums.type.count
+    shorts, wide = ir.VectorType(ir.IntType(16), count), ir.VectorType(ir.IntType(32), count)
+    eight = ir.Constant(shorts, [8] * count)
+    unsigned, signed = builder.bitcast(unsigned, shorts), builder.bitcast(signed, shorts)
+    for left, right in ((builder.shl(unsigned, eight), builder.shl(signed, eight)), (unsigned, signed)):
+        left, right = builder.lshr(left, eight), builder.ashr(right, eight)
+        products = builder.mul(builder.sext(left, wide), builder.sext(right, wide))
+        even, odd = (_shuffle(builder, products, products, range(start, count, 2)) for start in (0, 1))
+        sums = builder.add(sums, builder.add(even, odd))
+    return sums
+
+
+@intrinsic
+def dot4(_: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
+    """Add to each int32 lane the dot product of its four unsigned bytes with four signed bytes. Never saturates."""
+    return _lanewise(_dot4_vnni if _VNNI_LANES else _dot4_portable, sums, unsigned, signed)

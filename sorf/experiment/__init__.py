@@ -1,1 +1,0 @@
-"""Configs, the runner, the cache, stored results and saved models."""

@@ -1,0 +1,1 @@
+"""A method; fitting it to training images; and applying it."""

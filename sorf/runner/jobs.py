@@ -1,0 +1,28 @@
+"""The unit of parallel work: some methods on one split. A job carries all it needs, so it can run on any machine."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sorf.pipeline.method import Method
+from sorf.pipeline.trainer import LabelledSet, Seed, Trainer
+from sorf.store.cache import Cache
+from sorf.store.predictions import Details
+from sorf.tasks.base import Task
+
+
+@dataclass(frozen=True)
+class Job:
+    task: Task[Any]
+    training: LabelledSet
+    test: LabelledSet
+    seed: Seed
+    methods: dict[str, Method]  # by the key under which each outcome is remembered
+
+    def run(self, cache: Cache, threads: int) -> dict[str, Details]:
+        trainer = Trainer(self.training, self.seed, cache, threads)
+        outcomes = dict(
+            zip(self.methods, self.task.evaluate(trainer, [*self.methods.values()], self.test), strict=True)
+        )
+        for key, outcome in outcomes.items():
+            cache.put(key, outcome)
+        return outcomes

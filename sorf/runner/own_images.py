@@ -1,0 +1,66 @@
+"""A config for a user's own images, so that a folder is all that they need to give."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from sorf.config.documents import STANDARD_METHODS, Document, dump_yaml, merged, read_config
+from sorf.config.experiment import Experiment, build_experiment
+from sorf.core.errors import log
+from sorf.core.files import write_text
+from sorf.core.folds import groups_per_class
+from sorf.core.keys import key_of
+from sorf.data.dataset import Dataset
+from sorf.pipeline.survey import load_datasets
+from sorf.runner.plan import Plan, make_plan
+from sorf.store.cache import Cache
+from sorf.tasks.base import TASKS
+
+_FOLDS = 5
+_MOST_CROSS_VALIDATED = 3000  # images; beyond that, a holdout is as precise and far quicker
+_TRAINED_SHARE = 0.7
+_MOST_TRAINED = 10_000  # images, beyond which the largest classes are thinned
+_MOST_TESTED = 500  # of each class
+
+
+def own_dataset(path: Path) -> Document:
+    return {"name": "folder" if path.is_dir() else "manifest", "path": str(path)}
+
+
+def own_plan(path: Path, overrides: Sequence[str], cache: Cache, jobs: int) -> Plan:
+    """The standard methods on these images, with a protocol that suits their number."""
+    document = {**read_config(STANDARD_METHODS), "dataset": own_dataset(path)}
+    about_data = [text for text in overrides if text.startswith("dataset")]
+    experiment = build_experiment(str(path), {**document, "splits": "fixed"}, about_data)
+    datasets = load_datasets(experiment.heading.dataset, cache, jobs)
+    TASKS[experiment.cells[0].method.ending.kind].check(datasets[0])
+    name, splits = datasets[0].name.partition("/")[0] or "images", choose_splits(datasets[0])
+    return make_plan(build_experiment(name, {**document, "splits": splits}, overrides, origin=str(path)), datasets)
+
+
+def choose_splits(dataset: Dataset) -> Document:
+    """The data set's own split; else cross-validation; or, for many images, a holdout."""
+    if len(set(dataset.sides)) > 1:
+        return {"name": "fixed", "repeats": 1}
+    sizes = np.bincount(dataset.labels)
+    if sizes.sum() > _MOST_CROSS_VALIDATED:
+        splits = {"name": "holdout", "train": _TRAINED_SHARE, "test": _MOST_TESTED, "repeats": 3}
+        caps = np.arange(sizes.max(), 0, -1)
+        most = next((cap for cap in caps if np.minimum(_TRAINED_SHARE * sizes, cap).sum() <= _MOST_TRAINED), 1)
+        return splits if most == sizes.max() else {**splits, "most_trained": int(most)}
+    distinct = groups_per_class(dataset.labels, dataset.groups)
+    folds, repeats = int(np.clip(distinct.max(), 2, _FOLDS)), 3 if sizes.sum() <= 1000 else 2
+    splits = {"name": "cross_validation", "folds": folds, "repeats": repeats}
+    return splits if distinct.min() >= folds else {**splits, "small_classes": "true"}
+
+
+def save_config(experiment: Experiment, folder: Path) -> None:
+    """Write the config that was used, unless the user has edited an earlier one there."""
+    anywhere = {"dataset": {"path": str(Path(experiment.document["dataset"]["path"]).expanduser().absolute())}}
+    text = dump_yaml(merged(experiment.document, anywhere))
+    path = folder / f"{folder.name}.yaml"
+    if path.exists() and path.read_text(encoding="utf-8", errors="replace") != text:
+        path = folder / f"{folder.name}-{key_of(text)[:8]}.yaml"
+    write_text(path, text)
+    log.info(f"The config is saved as {path}; edit it, and give it to 'sorf run'.")

@@ -1,0 +1,6 @@
+"""The kinds of task. Importing the package registers them."""
+
+from sorf.tasks.classification.task import Classification
+from sorf.tasks.percepts.task import Percepts
+
+__all__ = ["Classification", "Percepts"]

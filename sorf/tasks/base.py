@@ -1,0 +1,62 @@
+"""A kind of task owns its labels, its checks, its evaluation, its metrics and its part of the report."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar, Generic, TypeVar
+
+from sorf.core.errors import SorfError
+from sorf.core.metrics import Metric
+from sorf.data.dataset import Dataset
+from sorf.data.splits import Split
+from sorf.pipeline.method import Method
+from sorf.pipeline.trainer import LabelledSet, Trainer
+from sorf.reporting.blocks import Block
+from sorf.reporting.summary import Summary
+from sorf.store.predictions import Details, Predictions, TrialDetails
+
+Answers = TypeVar("Answers")
+
+TASKS: dict[str, "Task[Any]"] = {}  # by the kind of stage that their methods end in
+
+
+class Task(ABC, Generic[Answers]):
+    """Setting `ending` registers it. `Answers` is what its metrics are given."""
+
+    ending: ClassVar[str]
+    metrics: ClassVar[dict[str, Metric]]
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        cls.metrics = {}
+        TASKS[cls.ending] = cls()
+
+    @classmethod
+    def add_metrics(cls, *metrics: Metric) -> None:
+        """Every later run of this task measures them too."""
+        cls.metrics.update({metric.name: metric for metric in metrics})
+
+    @abstractmethod
+    def evaluate(self, trainer: Trainer, methods: Sequence[Method], test: LabelledSet) -> list[Details]:
+        """Fit each method, and give its raw output on the test images. That is cached and stored, and no score is."""
+
+    @abstractmethod
+    def answers(self, dataset: Dataset, trials: Sequence[TrialDetails]) -> Answers:
+        """One method's output on one split, beside the truth."""
+
+    def check(self, dataset: Dataset) -> None:
+        """Refuse labels that do not suit the task."""
+
+    def notes(self, dataset: Dataset, splits: Sequence[Split]) -> list[str]:
+        return []
+
+    def chance(self, dataset: Dataset, split: Split) -> dict[str, float]:
+        """What guessing scores, by metric."""
+        return {}
+
+    def report(self, summary: Summary, predictions: Predictions) -> list[Block]:
+        """What the report shows below an experiment's tables."""
+        return []
+
+    def columns(self, answers: Answers) -> dict[str, object]:
+        """Of `sorf.predictions`, with an item for each test image."""
+        raise SorfError(f"methods with a {self.ending} predict no classes; run a config with a classifier")

@@ -1,0 +1,73 @@
+"""What a classifier answered for each test image."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sorf.core.arrays import Array, Float32s, Int32s, Int64s
+from sorf.data.dataset import Dataset
+from sorf.store.predictions import Details, TrialDetails
+
+
+def details_of(scores: Array) -> Details:
+    """What is stored of the scores, (images, training classes). The winner and its margin are exact."""
+    others, rows, best = np.array(scores, np.float32, order="C"), np.arange(len(scores)), scores.argmax(axis=1)
+    halves = others.astype(np.float16)
+    others[rows, best] = -np.inf
+    margin = (scores[rows, best] - others.max(axis=1)).astype(np.float32)
+    return {"predicted": best.astype(np.int32), "margin": margin, "scores": halves}
+
+
+@dataclass(frozen=True)
+class Answers:
+    """The test images of one or more splits, one after the other. Classes are indices into `dataset.classes`."""
+
+    dataset: Dataset
+    trials: Sequence[TrialDetails]
+
+    @cached_property
+    def images(self) -> Int32s:
+        return np.concatenate([trial.test for trial in self.trials])
+
+    @cached_property
+    def labels(self) -> Int64s:
+        return self.dataset.labels[self.images]
+
+    @cached_property
+    def predicted(self) -> Int64s:
+        return np.concatenate([self._trained(trial)[trial.details["predicted"]] for trial in self.trials])
+
+    @cached_property
+    def margins(self) -> Float32s:
+        """By how much the winner's score leads."""
+        return np.concatenate([trial.details["margin"] for trial in self.trials])
+
+    @cached_property
+    def scores(self) -> Float32s:
+        """(images, classes), to three digits. A class that was not trained on has the lowest."""
+        parts = []
+        for trial in self.trials:
+            stored = trial.details["scores"]
+            parts.append(np.full((len(stored), len(self.dataset.classes)), stored.min() - 1, np.float32))
+            parts[-1][:, self._trained(trial)] = stored
+        return np.concatenate(parts)
+
+    def _trained(self, trial: TrialDetails) -> Int64s:
+        return np.unique(self.dataset.labels[trial.train])
+
+    def confusion(self) -> Array:
+        """In percent of each true class, which is a row. NaN for a class that was never tested."""
+        size = len(self.dataset.classes)
+        counts = np.bincount(self.labels * size + self.predicted, minlength=size**2).reshape(size, size)
+        totals = counts.sum(axis=1, keepdims=True)
+        return np.asarray(100 * counts / np.where(totals, totals, np.nan))
+
+    def confident_mistakes(self) -> dict[int, int]:
+        """The images that a wrong class won, by the widest margins first, each with that class."""
+        wrong = np.flatnonzero(self.predicted != self.labels)
+        mistakes: dict[int, int] = {}
+        for at in wrong[np.argsort(-self.margins[wrong], kind="stable")]:
+            mistakes.setdefault(int(self.images[at]), int(self.predicted[at]))
+        return mistakes

@@ -1,0 +1,90 @@
+"""The task of methods that end in a classifier."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sorf.classifiers.accuracies import accuracy, mean_class_accuracy
+from sorf.classifiers.base import ClassifierStage, TrainingRows
+from sorf.classifiers.selection import select
+from sorf.core.errors import SorfError
+from sorf.core.keys import rng_for
+from sorf.core.metrics import Metric
+from sorf.data.dataset import Dataset
+from sorf.data.listing import few
+from sorf.data.splits import Split
+from sorf.pipeline.method import Method
+from sorf.pipeline.model import Model, score
+from sorf.pipeline.trainer import LabelledSet, Trainer
+from sorf.reporting.blocks import Block
+from sorf.reporting.summary import Summary
+from sorf.store.predictions import Details, Predictions, TrialDetails
+from sorf.tasks.base import Task
+from sorf.tasks.classification.answers import Answers, details_of
+
+
+class Classification(Task[Answers]):
+    ending = "classifier"
+
+    def evaluate(self, trainer: Trainer, methods: Sequence[Method], test: LabelledSet) -> list[Details]:
+        models = [fit_model(trainer, method) for method in methods]
+        trainer.forget()
+        chunks = [[*map(details_of, scores)] for scores in score(models, test.images, trainer.cache, trainer.jobs)]
+        by_method = zip(*chunks, strict=True)
+        return [{key: np.concatenate([part[key] for part in parts]) for key in parts[0]} for parts in by_method]
+
+    def answers(self, dataset: Dataset, trials: Sequence[TrialDetails]) -> Answers:
+        return Answers(dataset, trials)
+
+    def check(self, dataset: Dataset) -> None:
+        """Each image has one label, and there are at least two classes."""
+        name, classes = dataset.name, dataset.classes
+        if "" in classes:
+            unlabelled = (dataset.names[at] for at in np.flatnonzero(dataset.labels == classes.index("")))
+            raise SorfError(f"{name}: no label for {few(unlabelled)}; each image needs one, in the column 'label'")
+        for label in classes:
+            if "|" in label and set(label.split("|")) <= set(classes):
+                raise SorfError(f"{name}: '{label}' is several labels, but a classifier needs one for each image")
+        if len(classes) < 2:
+            only = f"only the class '{classes[0]}' ({len(dataset.images)} images)" if classes else "no images"
+            raise SorfError(f"{name} has {only}; at least 2 classes are needed")
+
+    def notes(self, dataset: Dataset, splits: Sequence[Split]) -> list[str]:
+        lacking = (np.setdiff1d(dataset.labels[split.test], dataset.labels[split.train]) for split in splits)
+        unseen = sorted({dataset.classes[label] for labels in lacking for label in labels})
+        return [f"Tested but never trained, and so always wrong: {few(unseen)}."] if unseen else []
+
+    def chance(self, dataset: Dataset, split: Split) -> dict[str, float]:
+        counts = np.bincount(dataset.labels[split.test])
+        classes, largest = int(np.count_nonzero(counts)), int(counts.max())
+        return {"mean_class_accuracy": 100 / classes, "accuracy": 100 * largest / len(split.test)}
+
+    def report(self, summary: Summary, predictions: Predictions) -> list[Block]:
+        from sorf.tasks.classification.report import class_blocks  # matplotlib is slow to import
+
+        return class_blocks(summary, predictions)
+
+    def columns(self, answers: Answers) -> dict[str, object]:
+        classes = np.array(answers.dataset.classes)
+        return {"label": classes[answers.labels], "predicted": classes[answers.predicted], "margin": answers.margins}
+
+
+Classification.add_metrics(
+    Metric("mean_class_accuracy", "Mean per-class accuracy", lambda a: mean_class_accuracy(a.labels, a.predicted)),
+    Metric("accuracy", "Accuracy", lambda a: accuracy(a.labels, a.predicted), headline=False),
+)
+
+
+def fit_model(trainer: Trainer, method: Method, calibrate: bool = False) -> Model:
+    assert isinstance(method.ending, ClassifierStage)
+    training = trainer.training.augmented(method)
+    if len(training.classes) < 2:
+        raise SorfError(f"the training images are all of the class '{training.classes[0]}'; 2 classes are needed")
+    channels, rows = zip(*trainer.encode(method), strict=True)
+    given = TrainingRows(rows, [channel.weight for channel in method.channels], training.labels, training.groups)
+    sizes = [len(training.labels)]
+    if method.augment and method.augment.optional:
+        sizes.append(len(trainer.training.labels))
+    classifier = select(method.ending, given, sizes, calibrate, rng_for(trainer.seed, "classifier"))
+    bytes_per_image = 2 * sum(part.nbytes for part in rows) // len(training.labels) + 4 * len(training.labels)
+    return Model(training.classes, channels, classifier, bytes_per_image, method.spec(), training.exposure)

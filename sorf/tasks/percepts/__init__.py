@@ -1,0 +1,1 @@
+"""Finding objects without labels, and scoring that with them."""
