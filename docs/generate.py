@@ -104,7 +104,7 @@ def claims():
         printed = [summary.figures[each].published for each in (cell, other)]
         theirs = f"{float(printed[0].mean) - float(printed[1].mean):+.2f}" if all(printed) else ""
         source = summary.dataset["name"] + " (fair)" * summary.results.name.endswith("_fair")
-        interval = interval_text(summary, test.difference, test.margin, "+")
+        interval = interval_text(summary, test.low, test.high, "+")
         against = other[0] if other[0] != cell[0] else other[1]
         ours = summary.metric.number(test.difference, "+")
         return [source, cell_label(cell), against, theirs, ours, interval, f"{test.won}/{test.splits}", test.verdict]

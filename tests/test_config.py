@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sorf.config.documents import dump_yaml, parse_yaml, shipped_configs
-from sorf.config.experiment import build_experiment, load_experiment
+from sorf.config.experiment import build_experiment, build_method, load_experiment
 from sorf.core.errors import SorfError
 from sorf.core.stage import STAGES
 from sorf.reporting.published import all_published, figures_of

@@ -184,3 +184,10 @@ def test_the_classifier_takes_pillow_images_data_frames_and_numpy_seeds(images):
             bow.predict(single)
     with pytest.raises(sorf.SorfError, match="no images"):
         bow.fit([], [])
+
+
+def test_a_fixed_split_of_format_1_gets_no_verdict_from_its_seeds(sorf_cli):
+    record = Path(shutil.copytree(FIXTURES / "results-format-1", "old"), "run.json")
+    record.write_text(record.read_text().replace('"holdout"', '"fixed"'))
+    assert sorf.table("old").p_holm.isna().all()
+    assert "Seeds are no evidence" in sorf_cli("table", "old").stdout

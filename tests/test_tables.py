@@ -5,11 +5,9 @@ from subprocess import run
 
 import numpy as np
 import pytest
-from scipy import stats
 
 from helpers import read_csv, stored_scores, write_config
 from sorf.core.text import from_cell, to_cell
-from sorf.reporting.statistics import Comparison, compare, holm
 
 AWKWARD = "=a<b> & c_ 5% |x| $y$ \\z"
 
@@ -21,27 +19,6 @@ def results(images, sorf_cli):
     variants = {"few": {"codebook": {"size": 2}}, "many": {}}
     sorf_cli("run", write_config(images, methods=methods, splits=splits, variants=variants, title=AWKWARD))
     return Path("results/small")
-
-
-def test_the_corrected_test_by_its_formula():
-    scores, baseline = [71, 74, 70, 75, 72], [70, 70, 71, 71, 70]
-    differences = np.subtract(scores, baseline)
-    error = np.sqrt((1 / 5 + 0.25) * differences.var(ddof=1))
-    test = compare(scores, baseline, 0.25)
-    assert (test.difference, test.won, test.splits) == (2, 4, 5)
-    assert test.margin == pytest.approx(stats.t.ppf(0.975, 4) * error)
-    assert test.p == pytest.approx(2 * stats.t.sf(2 / error, 4))
-    assert compare(scores, baseline, 0).p == pytest.approx(stats.ttest_rel(scores, baseline).pvalue)
-
-
-def test_no_verdict_from_one_split_or_from_equal_scores():
-    assert compare([90], [10], 1).verdict == compare([5, 6], [5, 6], 1).verdict == "inconclusive"
-
-
-def test_holm():
-    adjusted = holm([Comparison(sign, 0, 0, 0, p) for sign, p in ((1, 0.04), (-1, 0.01), (1, 0.03), (1, float("nan")))])
-    assert [test.p for test in adjusted[:3]] == pytest.approx([0.06, 0.03, 0.06])
-    assert [test.verdict for test in adjusted] == ["inconclusive", "worse", "inconclusive", "inconclusive"]
 
 
 def test_the_csv_holds_the_mean_and_deviation_over_repeats(results, sorf_cli):

@@ -1,12 +1,8 @@
-"""Accuracies, in percent."""
+"""The headline of classification, in percent."""
 
 import numpy as np
 
 from sorf.core.arrays import Array
-
-
-def accuracy(truth: Array, predicted: Array) -> float:
-    return 100 * float(np.mean(truth == predicted))
 
 
 def mean_class_accuracy(truth: Array, predicted: Array) -> float:

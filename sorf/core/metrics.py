@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 
 @dataclass(frozen=True)
 class Metric:
-    """All but the function is stored with the results, so their tables need no plugin."""
+    """Its label and range are stored with the results, so their tables need no plugin."""
 
     name: str  # in scores.csv, and for --metric
     label: str  # in tables and plots
@@ -18,13 +18,20 @@ class Metric:
     low: float = 0
     high: float | None = 100
     headline: bool = True  # whether it is shown without --metric
+    of_test_images: bool = True  # if not, one test set gives no interval
+    by_image: Callable[[Any], tuple[Any, Any]] | None = None
+    """If it is a weighted mean over the test images: their values and weights, which make its test exact."""
 
     @property
     def heading(self) -> str:
         return f"{self.label} ({self.unit})" if self.unit else self.label
 
+    @property
+    def span(self) -> float:
+        return 0 if self.high is None else self.high - self.low
+
     def record(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self) if field.name != "function"}
+        return {name: getattr(self, name) for name in ("name", "label", "unit", "low", "high", "headline")}
 
     def measure(self, answers: object) -> dict[str, float]:
         value = self.function(answers) if self.function else None

@@ -1,25 +1,34 @@
-"""Comparing two methods on the same splits.
+"""Intervals of one figure, and comparisons of two methods on the same test images.
 
-Random splits overlap, so their scores are correlated and a plain paired t-test overstates. The variance of the mean of
-J differences is taken as (1/J + n_test/n_train) × their variance (Nadeau and Bengio 2003), with J − 1 degrees of
-freedom. That is severe when the test set is large, so a difference that fails it is inconclusive, not absent.
+Over several test sets: random splits overlap, so their scores are correlated and a plain paired t-test overstates. The
+variance of the mean of J differences is taken as (1/J + n_test/n_train) × their variance (Nadeau and Bengio 2003), with
+J − 1 degrees of freedom. That is severe when the test set is large, so a difference that fails it is inconclusive, not
+absent.
+
+On one test set: if two methods are equally good, each block of images is as likely to favour either. So the test flips
+the signs of the blocks' differences, which is exact. Its interval is from the means of random halves (Hartigan 1969).
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from statistics import fmean
+from typing import Any
 
 LEVEL = 0.05
+
+_FLIPS = 2**14
 
 
 @dataclass(frozen=True)
 class Comparison:
     difference: float
-    margin: float  # half the 95% interval; NaN with one split
-    won: int
-    splits: int
-    p: float
+    low: float = math.nan  # the 95% interval
+    high: float = math.nan
+    p: float = math.nan
+    won: int = 0
+    splits: int = 0
 
     @property
     def verdict(self) -> str:
@@ -32,25 +41,71 @@ def deviation(values: Sequence[float]) -> float:
     return math.sqrt(math.fsum((value - mean) ** 2 for value in values) / (len(values) - 1)) if values[1:] else math.nan
 
 
-def corrected_test(values: Sequence[float], test_over_train: float) -> tuple[float, float]:
-    """Half the 95% interval of the mean, and the two-sided p-value of its being zero."""
-    from scipy.special import stdtr, stdtrit
+def corrected_error(values: Sequence[float], test_over_train: float, step: float) -> float:
+    """Of the mean over splits. Scores move by a `step` for each image, so equal ones do not show a deviation of 0."""
+    return max(deviation(values), step) * math.sqrt(1 / len(values) + test_over_train)
 
-    if len(values) < 2:
-        return math.nan, math.nan
-    error, mean, freedom = (
-        deviation(values) * math.sqrt(1 / len(values) + test_over_train),
-        fmean(values),
-        len(values) - 1,
+
+def error_of_parts(parts: Sequence[float], weights: Sequence[float]) -> float:
+    """Of the sum of independent blocks' parts."""
+    total = math.fsum(parts)
+    return deviation([part - weight * total for part, weight in zip(parts, weights, strict=True)]) * math.sqrt(
+        len(parts)
     )
-    p = 2 * float(stdtr(freedom, -abs(mean) / error)) if error else float(mean == 0)
-    return float(stdtrit(freedom, 1 - LEVEL / 2)) * error, p
 
 
-def compare(scores: Sequence[float], baseline: Sequence[float], test_over_train: float) -> Comparison:
-    differences = [score - other for score, other in zip(scores, baseline, strict=True)]
-    margin, p = corrected_test(differences, test_over_train)
-    return Comparison(fmean(differences), margin, sum(each > 0 for each in differences), len(differences), p)
+def t_test(difference: float, error: float, freedom: int) -> Comparison:
+    from scipy.special import stdtr
+
+    margin = _quantile(freedom) * error
+    p = 2 * float(stdtr(freedom, -abs(difference) / error)) if error else float(difference == 0)
+    return Comparison(difference, difference - margin, difference + margin, p)
+
+
+def flip_test(differences: Sequence[float], weights: Sequence[float], step: float) -> Comparison:
+    """Of each block's part of the difference. The interval reaches at least a `step` to either side."""
+    import numpy as np
+
+    total, parts = math.fsum(differences), np.array(differences)
+    unequal = parts[np.abs(parts) > 1e-7]  # the others' signs change nothing
+    p = min(1.0, 2 * float(np.mean(math.copysign(1, total) * (_halves(len(unequal)) @ unequal) <= 1e-6)))
+    chosen = _halves(len(parts))
+    sums, shares = chosen @ parts, chosen @ np.array(weights)
+    means = np.sort(np.concatenate([[-np.inf], sums[shares > 0] / shares[shares > 0], [np.inf]]))
+    beyond = int(LEVEL / 2 * len(chosen))
+    return Comparison(total, min(float(means[beyond]), total - step), max(float(means[-1 - beyond]), total + step), p)
+
+
+@cache
+def _halves(blocks: int) -> Any:
+    """Every choice of some blocks, or many random ones, as rows of 0 and 1. The first is the empty one."""
+    import numpy as np
+
+    if 2**blocks <= _FLIPS:
+        return (np.arange(2**blocks)[:, None] >> np.arange(blocks) & 1).astype(np.int8)
+    chosen = np.random.RandomState(0).randint(2, size=(_FLIPS, blocks)).astype(np.int8)  # this generator never changes
+    chosen[0] = 0
+    return chosen
+
+
+def interval(
+    mean: float, error: float, freedom: int, images: float, low: float, high: float | None
+) -> tuple[float, float]:
+    """Wilson's, for as many images as would give this error; so it stays within the metric's range, and has a width."""
+    z = _quantile(freedom)
+    if high is None:
+        return max(mean - z * error, low), mean + z * error
+    share, error = min(max((mean - low) / (high - low), 0), 1), error / (high - low)
+    size = min(share * (1 - share) / error**2, images) if 0 < share < 1 and error else images
+    centre, reach = share + z * z / (2 * size), z * math.sqrt(share * (1 - share) / size + (z / (2 * size)) ** 2)
+    scale = (high - low) / (1 + z * z / size)
+    return low + scale * max(centre - reach, 0), low + scale * (centre + reach)
+
+
+def _quantile(freedom: int) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, 1 - LEVEL / 2))
 
 
 def holm(comparisons: Sequence[Comparison]) -> list[Comparison]:

@@ -1,39 +1,16 @@
 """From the scores of every split to the figures of a table."""
 
 from dataclasses import dataclass
-from statistics import fmean
 from typing import Any, TypeAlias
 
 from sorf.core.errors import SorfError, unknown
 from sorf.core.metrics import Metric
-from sorf.reporting.published import Published, figures_of
-from sorf.reporting.statistics import Comparison, compare, corrected_test, deviation, holm
+from sorf.reporting.figures import Figure
+from sorf.reporting.published import figures_of
+from sorf.reporting.statistics import Comparison, holm
 from sorf.store.results import Results, Score
 
 CellName: TypeAlias = tuple[str, str]  # method and variant
-
-
-@dataclass(frozen=True)
-class Figure:
-    """One cell. The deviation is over the repeats, each of which is the mean of its folds."""
-
-    mean: float
-    std: float
-    repeats: int
-    scores: dict[tuple[int, int], float]  # by repeat and fold
-    test_over_train: float
-    protocol: object
-    published: Published | None
-
-    def margin(self) -> float:
-        """Half the corrected 95% interval of the mean."""
-        return corrected_test([*self.scores.values()], self.test_over_train)[0]
-
-    def against(self, other: "Figure") -> Comparison | None:
-        """None unless both were scored on the same splits."""
-        if self.protocol != other.protocol or self.scores.keys() != other.scores.keys():
-            return None
-        return compare([*self.scores.values()], [other.scores[split] for split in self.scores], self.test_over_train)
 
 
 @dataclass(frozen=True)
@@ -94,32 +71,31 @@ def summarise(experiments: list[Results], metric: str | None = None) -> list[Sum
         known |= measured
         for dataset in results.record["datasets"]:
             shown = [results.metric(name) for name in ([metric] if metric else results.headlines()) if name in measured]
-            summaries += [Summary(results, dataset, each, _figures(results, dataset, each.name)) for each in shown]
+            summaries += [Summary(results, dataset, each, _figures(results, dataset, each)) for each in shown]
     if metric and not summaries:
         raise SorfError(unknown("metric", metric, known))
     return [summary for summary in summaries if summary.figures]
 
 
-def _figures(results: Results, dataset: dict[str, Any], metric: str) -> dict[CellName, Figure]:
+def _figures(results: Results, dataset: dict[str, Any], metric: Metric) -> dict[CellName, Figure]:
     cells: dict[CellName, list[Score]] = {}
     for score in results.scores:
-        if score.dataset == dataset["name"] and metric in score.metrics:
+        if score.dataset == dataset["name"] and metric.name in score.metrics:
             cells.setdefault((score.method, score.variant), []).append(score)
     protocols = {(cell["method"], cell["variant"]): cell["splits"] for cell in results.record["cells"]}
     published, original = figures_of(results.record["published"]), dataset["stands_in_for"] or dataset["name"]
-    figures = {}
-    for cell, scores in cells.items():
-        repeats: dict[int, list[float]] = {}
-        for score in scores:
-            repeats.setdefault(score.repeat, []).append(score.metrics[metric])
-        means = [fmean(folds) for folds in repeats.values()]
-        figures[cell] = Figure(
-            fmean(means),
-            deviation(means),
-            len(means),
-            {(score.repeat, score.fold): score.metrics[metric] for score in scores},
-            sum(score.n_test for score in scores) / sum(score.n_train for score in scores),
+    pooled = {
+        (each.method, each.variant, each.metric): each for each in results.pooled if each.dataset == dataset["name"]
+    }
+    # What a cell with one test set says of any metric, it says of all: that its seeds are no evidence.
+    untested = {key[:2]: each._replace(parts=()) for key, each in pooled.items() if not each.repeats}
+    return {
+        cell: Figure(
+            metric,
+            scores,
+            pooled.get((*cell, metric.name), untested.get(cell)),
             protocols.get(cell),
-            published.get((original, *cell, metric)),
+            published.get((original, *cell, metric.name)),
         )
-    return figures
+        for cell, scores in cells.items()
+    }

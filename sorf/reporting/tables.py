@@ -6,12 +6,15 @@ import math
 from collections.abc import Callable, Sequence
 
 from sorf.core.text import to_cell
+from sorf.reporting.figures import Figure
 from sorf.reporting.formats import Best, Table
 from sorf.reporting.statistics import Comparison
-from sorf.reporting.summary import CellName, Figure, Summary
+from sorf.reporting.summary import CellName, Summary
 
-_TEST_NOTE = (
-    "On the same splits, with the Nadeau-Bengio correction for their overlap; p is Holm-adjusted over this table."
+_OVER_SPLITS = "On the same splits, with the Nadeau-Bengio correction for their overlap"
+_OVER_IMAGES = "Over the test images, by group, with a sign-flip test"
+_UNTESTED = (
+    "Seeds are no evidence, and these results hold no figures for single test images: a row without p is untested."
 )
 
 
@@ -32,7 +35,7 @@ def score_table(summary: Summary, intervals: bool = False) -> Table:
     published = [figure.published for figure in summary.figures.values() if figure.published]
     beside: dict[str, Callable[[Figure], str]] = {}
     if intervals:
-        beside["95% interval"] = lambda figure: interval_text(summary, figure.mean, figure.margin())
+        beside["95% interval"] = lambda figure: interval_text(summary, *figure.interval())
     if published:
         name = "Published (other images)" if summary.dataset["stands_in_for"] else "Published"
         beside[name] = lambda figure: str(figure.published or "")
@@ -64,9 +67,8 @@ def cell_label(cell: CellName) -> str:
     return f"{cell[0]} ({cell[1]})" if cell[1] else cell[0]
 
 
-def interval_text(summary: Summary, centre: float, margin: float, sign: str = "") -> str:
-    low, high = (summary.metric.number(centre + side * margin, sign) for side in (-1, 1))
-    return f"{low} to {high}" if low else ""
+def interval_text(summary: Summary, low: float, high: float, sign: str = "") -> str:
+    return "" if math.isnan(low) else f"{summary.metric.number(low, sign)} to {summary.metric.number(high, sign)}"
 
 
 def comparison_table(summary: Summary) -> Table:
@@ -75,15 +77,20 @@ def comparison_table(summary: Summary) -> Table:
             *(cell_label(cell), other[0] if other[0] != cell[0] else other[1]),
             *(
                 summary.metric.number(test.difference, "+"),
-                interval_text(summary, test.difference, test.margin, "+"),
+                interval_text(summary, test.low, test.high, "+"),
                 f"{test.won}/{test.splits}",
             ),
             *("" if math.isnan(test.p) else f"{test.p:.2g}", test.verdict),
         ]
         for (cell, other), test in summary.comparisons().items()
     ]
+    tests = dict.fromkeys(_OVER_IMAGES if each.has_one_test_set else _OVER_SPLITS for each in summary.figures.values())
+    notes = [f"{'. '.join(tests)}; p is Holm-adjusted over this table."]
+    notes += [_UNTESTED] * any(
+        each.has_one_test_set and not each.pooled.parts for each in summary.figures.values() if each.pooled
+    )
     header = ["Method", "Against", "Difference", "95% interval", "Splits won", "p", "Verdict"]
-    return Table(f"{summary.metric.label}, differences: {summary.dataset_label}", header, rows, [_TEST_NOTE], labels=2)
+    return Table(f"{summary.metric.label}, differences: {summary.dataset_label}", header, rows, notes, labels=2)
 
 
 def winner_tables(summaries: Sequence[Summary]) -> list[Table]:
@@ -113,7 +120,7 @@ def long_rows(summaries: Sequence[Summary]) -> list[dict[str, object]]:
                 {
                     **{"experiment": summary.results.name, "dataset": summary.dataset["name"]},
                     **{"method": method, "variant": variant, "metric": summary.metric.name},
-                    **{"mean": figure.mean, "std": figure.std, "n": figure.repeats},
+                    **{"mean": figure.mean, "std": figure.std, "n": len(figure.repeats)},
                     "published": float(published.mean) if published else math.nan,
                     "published_table": published.table if published else "",
                     "stands_in_for": summary.dataset["stands_in_for"],
@@ -132,8 +139,8 @@ def _test_columns(prefix: str, test: Comparison | None) -> dict[str, object]:
     if test:
         values = (
             test.difference,
-            test.difference - test.margin,
-            test.difference + test.margin,
+            test.low,
+            test.high,
             test.won,
             test.p,
             test.verdict,

@@ -15,6 +15,7 @@ from sorf import __version__
 from sorf.core.errors import SorfError, log
 from sorf.core.keys import key_of
 from sorf.runner.plan import Plan
+from sorf.runner.pooling import pool
 from sorf.store.predictions import Predictions, TrialDetails
 from sorf.store.results import RECORD, RESULTS_FORMAT, SCORES, Results, Score, read_scores
 
@@ -31,7 +32,9 @@ def results_of(plan: Plan) -> tuple[Results, Predictions]:
         place = trial.dataset.name, cell.method_name, cell.variant_name, split.repeat, split.fold
         values = {name: round(value, 6) for name, value in measured}
         scores.append(Score(*place, len(split.train), len(split.test), trial.settings, values))
-    return Results(_record(plan), scores), Predictions({dataset.name: dataset for dataset in plan.datasets}, trials)
+    predictions = Predictions({dataset.name: dataset for dataset in plan.datasets}, trials)
+    pooled = pool(plan.task, [*plan.task.metrics.values()], scores, predictions)
+    return Results(_record(plan), scores, pooled), predictions
 
 
 def _record(plan: Plan) -> dict[str, Any]:
@@ -129,4 +132,5 @@ def _is_stored(results: Results, folder: Path) -> bool:
         stored = Results.read(folder)
     except SorfError:
         return False
-    return stored.scores == results.scores and {**stored.record, "versions": 0} == {**results.record, "versions": 0}
+    same_figures = stored.scores == results.scores and json.dumps(stored.pooled) == json.dumps(results.pooled)
+    return same_figures and {**stored.record, "versions": 0} == {**results.record, "versions": 0}

@@ -19,4 +19,11 @@ _METRICS = {
 
 def migrated(record: dict[str, Any]) -> dict[str, Any]:
     task = next(kind for kind in _METRICS if record["cells"][0][kind])
-    return {**record, "task": task, "metrics": [metric.record() for metric in _METRICS[task]]}
+    # It has nothing that could be tested on a fixed split, and such cells say so by having no parts.
+    pooled = [
+        {"dataset": data["name"], "method": cell["method"], "variant": cell["variant"], "metric": "", "repeats": []}
+        for data in record["datasets"]
+        for cell in record["cells"]
+        if cell["splits"]["name"] in ("fixed", "scenes")
+    ]
+    return {**record, "task": task, "metrics": [metric.record() for metric in _METRICS[task]], "pooled": pooled}

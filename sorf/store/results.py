@@ -6,6 +6,7 @@ This module imports no stage, so that tables come quickly.
 import csv
 import io
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,10 +38,24 @@ class Score(NamedTuple):
     metrics: dict[str, float]
 
 
+class Pooled(NamedTuple):
+    """One metric of one cell, over all its test images."""
+
+    dataset: str
+    method: str
+    variant: str
+    metric: str
+    repeats: list[float]  # over the folds of each; none if there is one test set
+    parts: Sequence[float] = ()  # which add up to the figure; there are none if it is not of the test images
+    weights: Sequence[float] = ()  # which add up to 1
+    images: float = 0  # how many of equal weight the test images are worth
+
+
 @dataclass(frozen=True)
 class Results:
     record: dict[str, Any]
     scores: list[Score]
+    pooled: list[Pooled]
     folder: Path = Path()
 
     @property
@@ -66,7 +81,9 @@ class Results:
                 [*map(to_cell, score[:3]), *score[3:-1], *(score.metrics.get(name, "") for name in metrics)]
             )
         write_text(folder / SCORES, text.getvalue())
-        write_text(folder / RECORD, json.dumps(self.record, indent=1) + "\n")
+        lines = ",".join(f"\n  {json.dumps(pooled._asdict())}" for pooled in self.pooled)  # one each, not one a number
+        opening = json.dumps(self.record, indent=1).removesuffix("\n}")
+        write_text(folder / RECORD, f'{opening},\n "pooled": [{lines}]\n}}\n')
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -78,13 +95,14 @@ class Results:
                     f"newer than this sorf's {RESULTS_FORMAT}; upgrade sorf"
                 )
             record, scores = migrated(record) if record["format"] == 1 else record, read_scores(folder)
+            pooled = [Pooled(**fields) for fields in record.pop("pooled")]
             if len(scores) != record["trials"]:
                 raise ValueError(f"{SCORES} has {len(scores)} of its {record['trials']} lines")
         except SorfError:
             raise
         except (OSError, KeyError, TypeError, ValueError) as error:
             raise _damaged(folder, error) from error
-        return cls(record, scores, folder)
+        return cls(record, scores, pooled, folder)
 
 
 def read_scores(folder: Path) -> list[Score]:

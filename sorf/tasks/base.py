@@ -24,6 +24,10 @@ class Task(ABC, Generic[Answers]):
 
     ending: ClassVar[str]
     metrics: ClassVar[dict[str, Metric]]
+    by_image: ClassVar[tuple[str, ...]] = ()
+    """The details that have an item for each test image. With them, methods can be compared on one test set."""
+    pools_folds: ClassVar[bool] = False
+    """Whether `answers` can join the folds of a cross-validation. Otherwise it is given one trial."""
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -41,7 +45,7 @@ class Task(ABC, Generic[Answers]):
 
     @abstractmethod
     def answers(self, dataset: Dataset, trials: Sequence[TrialDetails]) -> Answers:
-        """One method's output on one split, beside the truth."""
+        """One method's output, beside the truth."""
 
     def check(self, dataset: Dataset) -> None:
         """Refuse labels that do not suit the task."""

@@ -39,6 +39,10 @@ class Answers:
     def predicted(self) -> Int64s:
         return np.concatenate([self._trained(trial)[trial.details["predicted"]] for trial in self.trials])
 
+    @property
+    def right(self) -> Array:
+        return np.asarray(self.predicted == self.labels)
+
     @cached_property
     def margins(self) -> Float32s:
         """By how much the winner's score leads."""
@@ -66,7 +70,7 @@ class Answers:
 
     def confident_mistakes(self) -> dict[int, int]:
         """The images that a wrong class won, by the widest margins first, each with that class."""
-        wrong = np.flatnonzero(self.predicted != self.labels)
+        wrong = np.flatnonzero(~self.right)
         mistakes: dict[int, int] = {}
         for at in wrong[np.argsort(-self.margins[wrong], kind="stable")]:
             mistakes.setdefault(int(self.images[at]), int(self.predicted[at]))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sorf.classifiers.accuracies import accuracy, mean_class_accuracy
+from sorf.classifiers.accuracies import mean_class_accuracy
 from sorf.classifiers.base import ClassifierStage, TrainingRows
 from sorf.classifiers.selection import select
 from sorf.core.errors import SorfError
@@ -25,6 +25,8 @@ from sorf.tasks.classification.answers import Answers, details_of
 
 class Classification(Task[Answers]):
     ending = "classifier"
+    by_image = "predicted", "margin", "scores"
+    pools_folds = True
 
     def evaluate(self, trainer: Trainer, methods: Sequence[Method], test: LabelledSet) -> list[Details]:
         models = [fit_model(trainer, method) for method in methods]
@@ -70,8 +72,19 @@ class Classification(Task[Answers]):
 
 
 Classification.add_metrics(
-    Metric("mean_class_accuracy", "Mean per-class accuracy", lambda a: mean_class_accuracy(a.labels, a.predicted)),
-    Metric("accuracy", "Accuracy", lambda a: accuracy(a.labels, a.predicted), headline=False),
+    Metric(
+        "mean_class_accuracy",
+        "Mean per-class accuracy",
+        lambda answers: mean_class_accuracy(answers.labels, answers.predicted),
+        by_image=lambda answers: (100 * answers.right, 1 / np.bincount(answers.labels)[answers.labels]),
+    ),
+    Metric(
+        "accuracy",
+        "Accuracy",
+        lambda answers: 100 * answers.right.mean(),
+        headline=False,
+        by_image=lambda answers: (100 * answers.right, np.ones(len(answers.labels))),
+    ),
 )
 
 

@@ -25,6 +25,7 @@ from sorf.tasks.base import Task
 
 class Percepts(Task[Details]):
     ending = "recognizer"
+    by_image = "pairs", "present", "tops", "answered", "right"
 
     def evaluate(self, trainer: Trainer, methods: Sequence[Method], test: LabelledSet) -> list[Details]:
         # In the order of their content, so that not even a file's name can influence a percept.
@@ -102,7 +103,7 @@ def _of_percepts(name: str, label: str) -> Metric:
             name
         ]
 
-    return Metric(name, label, function, unit="", high=None, headline=False)
+    return Metric(name, label, function, unit="", high=None, headline=False, of_test_images=False)
 
 
 Percepts.add_metrics(
