@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sorf.config.documents import dump_yaml, parse_yaml, shipped_configs
-from sorf.config.experiment import build_experiment, build_method, load_experiment
+from sorf.config.experiment import Changes, build_experiment, build_method, load_experiment
 from sorf.core.errors import SorfError
 from sorf.core.stage import STAGES
 from sorf.reporting.published import all_published, figures_of
@@ -24,7 +24,7 @@ methods:
 
 def load(text, *overrides):
     Path("my.yaml").write_bytes(text if isinstance(text, bytes) else text.encode())
-    return load_experiment("my.yaml", overrides)
+    return load_experiment("my.yaml", Changes(overrides))
 
 
 @pytest.mark.parametrize(

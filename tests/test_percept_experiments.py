@@ -6,7 +6,7 @@ import pytest
 from helpers import save
 from percept_scenes import PAIR, probe, save_views, view
 from sorf.commands.running import run_experiments
-from sorf.config.experiment import load_experiment
+from sorf.config.experiment import Changes, load_experiment
 from sorf.core.errors import SorfError
 from sorf.core.keys import rng_for
 from sorf.core.training import TrainingFeatures
@@ -24,12 +24,14 @@ def run(folder, views, labels, *overrides, config="toys_percepts"):
         rows.append(f"{save(folder / f'scene{number}.png', probe(things)).name},{label if any(labels) else ''},test")
     (folder / "manifest.csv").write_text("\n".join(["path,label,split", *rows]))
     settings = [f"dataset.path={folder}", "splits.repeats=1", *SMALL, *overrides]
-    return run_experiments([config], settings, 1, folder / "results")[0]
+    return run_experiments([config], Changes(settings), 1, folder / "results")[0]
 
 
 @pytest.mark.parametrize("row", ROWS[2:])
 def test_figure_3_2_a_probe_with_two_things_gives_two_percepts(row):
-    method = next(cell.method for cell in load_experiment("toys_percepts", SMALL).cells if cell.method_name == row)
+    method = next(
+        cell.method for cell in load_experiment("toys_percepts", Changes(SMALL)).cells if cell.method_name == row
+    )
     views, training, probes = [view(name, number) for name in PAIR for number in range(6)], [], []
     for channel in method.channels:
         features = channel.features.describe_all(views)

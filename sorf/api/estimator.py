@@ -13,13 +13,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, check_random_state, column_or_1d
 
-from sorf.commands.predicting import probabilities
 from sorf.commands.training import read_method, train
 from sorf.config.documents import merged, nested
 from sorf.config.experiment import build_method
 from sorf.core.arrays import Array
 from sorf.core.errors import SorfError
-from sorf.core.parallel import cores
+from sorf.core.parallel import cores, one_thread_each
 from sorf.data.decode import from_pillow
 from sorf.data.levels import as_bytes
 from sorf.data.listing import Entry, Listing
@@ -27,6 +26,7 @@ from sorf.data.metadata import orientation
 from sorf.pipeline.model import Model
 from sorf.pipeline.survey import survey, survey_images
 from sorf.pipeline.trainer import LabelledSet
+from sorf.pipeline.verdicts import judge
 from sorf.store.cache import user_cache
 
 Images: TypeAlias = Iterable[str | Path | Array | PIL.Image.Image]
@@ -121,8 +121,9 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict_proba(self, X: Images) -> Array:  # noqa: N803
         check_is_fitted(self)
         images = survey_images(_sources(X), False, self._jobs(), remedy="")
-        chunks = probabilities(self.model_, self.model_.exposure.apply(images), self._jobs())
-        return np.concatenate([np.empty((0, len(self.classes_))), *chunks])
+        with one_thread_each():
+            rows = [verdict.probabilities for verdict in judge(self.model_, images, self._jobs())]
+        return np.reshape(rows, (len(images), len(self.classes_)))
 
     def predict(self, X: Images) -> Array:  # noqa: N803
         likeliest = self.predict_proba(X).argmax(axis=1)

@@ -1,7 +1,7 @@
 """Experiments and their results as pandas data frames."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,8 @@ def run(
     jobs: int | None = None,
     out: str | Path | None = None,
     scheduler: str | None = None,
+    methods: Sequence[str] = (),
+    pretrained: bool = False,
 ) -> pd.DataFrame:
     """Run an experiment.
 
@@ -34,6 +36,10 @@ def run(
         The folder for the results. Without it, none are written.
     scheduler : str, optional
         The address of a Dask scheduler.
+    methods : sequence of str, optional
+        Only these rows, like `--method`.
+    pretrained : bool
+        Add a row with a pretrained network's channels, like `--pretrained`.
 
     Returns
     -------
@@ -46,12 +52,15 @@ def run(
     ['BOW', 'SPM', 'Log-polar']
     """
     from sorf.commands.running import run_experiments
+    from sorf.config.experiment import Changes
 
     texts = [
         f"{key}={json.dumps(value) if isinstance(value, dict | list | tuple) else value}"
         for key, value in (overrides or {}).items()
     ]
-    results = run_experiments([str(config)], texts, jobs, Path(out) if out else None, scheduler)
+    results = run_experiments(
+        [str(config)], Changes(texts, methods, pretrained), jobs, Path(out) if out else None, scheduler
+    )
     return pd.DataFrame(long_rows(summarise(results)))
 
 

@@ -1,5 +1,5 @@
 """Encodings -> a score for each class. Importing the package registers its stages."""
 
-from sorf.classifiers import svm
+from sorf.classifiers import ridge, svm
 
-__all__ = ["svm"]
+__all__ = ["ridge", "svm"]

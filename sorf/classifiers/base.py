@@ -1,6 +1,6 @@
 """What every classifier does."""
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol, Self
@@ -32,14 +32,40 @@ class FittedClassifier(Protocol):
         """Floats (images, classes), given each channel's encodings. The first highest wins."""
 
 
-class Candidate(Protocol):
-    """A classifier with one of its settings, ready to be fitted to any of the training rows."""
+class Candidate(ABC):
+    """A classifier with one of its settings, ready to be fitted to the training rows."""
 
-    def held_out(self, inside: Int64s, held: Int64s) -> Array:
-        """The scores, (held, classes), of some rows when it is fitted to others."""
+    def __init__(self, training: TrainingRows, shares: Sequence[float] = (), setting: str = "") -> None:
+        """The fitted classifier is given only the channels whose share is above 0. `setting` is for the user."""
+        self.training, self.setting = training, setting
+        self.shares = shares or [weight / sum(training.weights) for weight in training.weights]
 
+    @abstractmethod
     def fit(self, size: int) -> FittedClassifier:
         """To the first `size` rows."""
+
+    @abstractmethod
+    def held_out(self, size: int, folds: Int64s) -> Array:
+        """(size, classes): each of those rows' scores when its fold is not trained on. NaN for the fold -1."""
+
+    def foreseen(self, held_out: Array) -> Array:
+        """Those scores as they would be for new images, for which the model has had all of the training set."""
+        return held_out
+
+
+class FoldByFold(Candidate):
+    @abstractmethod
+    def scores(self, inside: Int64s, held: Int64s) -> Array:
+        """(held, classes): the scores of some rows when it is fitted to others."""
+
+    def held_out(self, size: int, folds: Int64s) -> Array:
+        labels = self.training.labels
+        scores = np.full((size, labels.max() + 1), np.nan)
+        for fold in range(folds.max() + 1):
+            held, inside = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
+            if len(held) and len(np.unique(labels[inside])) == scores.shape[1]:
+                scores[held] = self.scores(inside, held)
+        return scores
 
 
 class ClassifierStage(Ending):
@@ -48,6 +74,11 @@ class ClassifierStage(Ending):
     kind = "classifier"
 
     folds: int = parameter(3, "Folds inside the training set, which choose among settings and calibrate", ge=2, le=20)
+    balanced: bool = parameter(
+        False,
+        "Decide as if all classes were equally common, and not by their shares of the training images",
+        later=True,
+    )
 
     @abstractmethod
     def candidates(self, training: TrainingRows, rng: np.random.Generator) -> Sequence[Candidate]:
@@ -76,14 +107,13 @@ class Classifier(ClassifierStage):
         return [_Refitted(self, training, rng)]
 
 
-@dataclass(frozen=True)
-class _Refitted:
-    classifier: Classifier
-    training: TrainingRows
-    rng: np.random.Generator
+class _Refitted(FoldByFold):
+    def __init__(self, classifier: Classifier, training: TrainingRows, rng: np.random.Generator) -> None:
+        super().__init__(training)
+        self._classifier, self._rng = classifier, rng
 
-    def held_out(self, inside: Int64s, held: Int64s) -> Array:
-        return self.classifier.fit(self.training.take(inside), self.rng).scores(self.training.take(held).channels)
+    def scores(self, inside: Int64s, held: Int64s) -> Array:
+        return self._classifier.fit(self.training.take(inside), self._rng).scores(self.training.take(held).channels)
 
     def fit(self, size: int) -> FittedClassifier:
-        return self.classifier.fit(self.training.take(np.arange(size)), self.rng)
+        return self._classifier.fit(self.training.take(np.arange(size)), self._rng)

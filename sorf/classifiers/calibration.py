@@ -1,4 +1,9 @@
-"""Turning any classifier's scores into probabilities."""
+"""Turning any classifier's scores into probabilities, and its decisions into balanced ones.
+
+The scores are multiplied by a sharpness. If they are to be balanced, each class's are also divided by a power of its
+share of the training images, and shifted by a multiple of that share's logarithm. These three numbers minimise the log
+loss of held-out scores, in which each class then weighs the same.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,8 +13,11 @@ import numpy as np
 
 from sorf.classifiers.base import FittedClassifier
 from sorf.core.arrays import Array
+from sorf.core.checks import require
 from sorf.core.rows import Rows
 from sorf.core.stored import Stored
+
+_PRIOR = 1.0  # how many images' worth of evidence holds the power near 0 and the shift near 1
 
 
 @dataclass(frozen=True)
@@ -17,24 +25,54 @@ class Calibrated(Stored):
     """A classifier whose scores' softmax is a probability."""
 
     classifier: FittedClassifier
-    sharpness: float
+    gains: Array  # (classes,), or (1,) for all
+    offsets: Array
 
     @classmethod
-    def fit(cls, classifier: FittedClassifier, held_out: Array, labels: Array) -> Self:
-        """Temperature scaling. As in Platt's method the targets stop short of 1, so few images give no certainty."""
-        from scipy.optimize import minimize_scalar
+    def fit(cls, classifier: FittedClassifier, held_out: Array, labels: Array, balanced: bool) -> Self:
+        """`held_out` is (training images, classes), with NaN for the images that could not be held out."""
+        from scipy.optimize import minimize
 
+        shares = np.bincount(labels) / len(labels) * held_out.shape[1] if balanced else np.ones(held_out.shape[1])
+        scored = ~np.isnan(held_out[:, 0])
+        scores, labels = held_out[scored], labels[scored]
+        weights = class_balance(labels) if balanced else np.full(len(labels), 1 / len(labels))
+        # As in Platt's method the targets stop short of 1, so that few images give no certainty.
         doubt = 1 / (len(labels) + 2)
-        targets = np.full(held_out.shape, doubt / (held_out.shape[1] - 1))
+        targets = np.full(scores.shape, doubt / (len(shares) - 1))
         targets[np.arange(len(labels)), labels] = 1 - doubt
+        logarithms, unit, prior = np.log(shares), max(scores.std(axis=1).mean(), 1e-9), _PRIOR * weights @ weights
 
-        def loss(logarithm: float) -> float:
-            return float(-(targets * np.log(softmax(held_out * np.exp(logarithm)) + 1e-300)).sum())
+        def unpacked(values: Array) -> tuple[Array, Array]:
+            return np.exp(values[0] - values[1] * logarithms) / unit, -(1 + values[2]) * logarithms
 
-        return cls(classifier, float(np.exp(minimize_scalar(loss, bounds=(-7, 7), method="bounded").x)))
+        def loss(values: Array) -> tuple[float, Array]:
+            gains, offsets = unpacked(values)
+            probabilities = softmax(scores * gains + offsets)
+            errors = (probabilities - targets) * weights[:, None]
+            of_gains = (errors * scores).sum(axis=0) * gains
+            gradient = np.array([of_gains.sum(), -of_gains @ logarithms, -errors.sum(axis=0) @ logarithms])
+            held = values * (0, 4, 1)
+            value = -weights @ (targets * np.log(probabilities + 1e-300)).sum(axis=1)
+            return value + prior * held @ values / 2, gradient + prior * held
+
+        found = minimize(loss, np.zeros(3), jac=True, method="L-BFGS-B", bounds=[(-7, 5), (0, 1), (-3, 9)]).x
+        return cls(classifier, *unpacked(found))
 
     def scores(self, channels: Sequence[Rows]) -> Array:
-        return self.classifier.scores(channels) * self.sharpness
+        return self.adjusted(self.classifier.scores(channels))
+
+    def adjusted(self, scores: Array) -> Array:
+        require(
+            len(self.gains) == len(self.offsets) in (1, scores.shape[1]), "each class must have a gain and an offset"
+        )
+        return np.asarray(scores * self.gains + self.offsets)
+
+
+def class_balance(labels: Array) -> Array:
+    """A weight for each image, so that each class has the same, and all add up to 1."""
+    sizes = np.bincount(labels)
+    return np.asarray(1 / (sizes[labels] * np.count_nonzero(sizes)))
 
 
 def softmax(scores: Array) -> Array:

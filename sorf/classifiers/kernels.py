@@ -33,7 +33,7 @@ _MOST_IMAGES = 25_000
 _MOST_DENSE_BYTES = 8 * 10**9
 
 
-def kernel_bytes(images: int, encodings: Sequence[Encoding]) -> int:
+def kernel_bytes(images: int, encodings: Sequence[Encoding], held_kernels: int) -> int:
     """What the encodings and their kernels take."""
     if images > _MOST_IMAGES:
         raise SorfError(
@@ -46,7 +46,7 @@ def kernel_bytes(images: int, encodings: Sequence[Encoding]) -> int:
             f"the encodings of {images:,} training images would take {dense / 1e9:.0f} GB, past the limit of "
             f"{_MOST_DENSE_BYTES // 10**9} GB; use fewer words (codebook.size), cells or images"
         )
-    return 2 * dense + (16 + 4 * len(encodings)) * images**2
+    return 2 * dense + (16 + 4 * held_kernels) * images**2
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class Kernel(Stored):
             support = replace(rows, values=values, nesting=rows.nesting and _scaled_nesting(*rows.nesting, scale))
         kernel = cls(name, exponent, support, low, scale)
         sums = kernel._sums(rows, lower_only=True)
-        _mirror(sums)
+        mirror_lower(sums)
         if not np.isfinite(sums.diagonal()).all():
             raise SorfError("the encoder gives values that are NaN or infinite")
         if name == "chi2":
@@ -123,7 +123,7 @@ def _row_sums(rows: SparseRows) -> Array:
 
 
 @compiled
-def _mirror(matrix: Array) -> None:
+def mirror_lower(matrix: Array) -> None:
     """Copy the lower triangle onto the upper, in strips that stay in the cache."""
     for first in range(0, len(matrix), 16):
         for row in range(first + 1, len(matrix)):

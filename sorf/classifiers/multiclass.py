@@ -15,13 +15,13 @@ from sorf.core.stored import Stored
 _MOST_ITERATIONS = 1_000_000  # a kernel that is not positive definite might never converge
 
 
-def _solve(gram: Array, labels: Array, c: float) -> Any:
+def _solve(gram: Array, labels: Array, c: float, weights: Array | None = None) -> Any:
     import sklearn  # it takes a second to import, and predicting does not need it
     from sklearn.svm import SVC
 
     warnings.filterwarnings("ignore", "The number of unique classes is greater than 50%")  # one image a class is fine
     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-        return SVC(kernel="precomputed", C=c, max_iter=_MOST_ITERATIONS, random_state=0).fit(gram, labels)
+        return SVC(kernel="precomputed", C=c, max_iter=_MOST_ITERATIONS, random_state=0).fit(gram, labels, weights)
 
 
 @dataclass(frozen=True)
@@ -36,11 +36,11 @@ class OneVsRest(Stored):
         conform(self, "intercepts", np.float32, len(self.coefficients))
 
     @classmethod
-    def fit(cls, gram: Array, labels: Array, c: float) -> Self:
+    def fit(cls, gram: Array, labels: Array, c: float, weights: Array | None = None) -> Self:
         classes = int(labels.max()) + 1
         coefficients, intercepts = np.zeros((classes, len(labels)), np.float32), np.zeros(classes, np.float32)
         for label in [1] if classes == 2 else range(classes):
-            machine = _solve(gram, labels == label, c)
+            machine = _solve(gram, labels == label, c, weights)
             coefficients[label, machine.support_], intercepts[label] = machine.dual_coef_[0], machine.intercept_[0]
         if classes == 2:
             coefficients[0], intercepts[0] = -coefficients[1], -intercepts[1]
@@ -69,8 +69,8 @@ class OneVsOne(Stored):
         conform(self, "intercepts", np.float32, classes * (classes - 1) // 2)
 
     @classmethod
-    def fit(cls, gram: Array, labels: Array, c: float) -> Self:
-        machine = _solve(gram, labels, c)
+    def fit(cls, gram: Array, labels: Array, c: float, weights: Array | None = None) -> Self:
+        machine = _solve(gram, labels, c, weights)
         coefficients, intercepts = machine.dual_coef_.astype(np.float32), machine.intercept_.astype(np.float32)
         return cls(machine.support_, offsets_of(machine.n_support_), coefficients, intercepts)
 

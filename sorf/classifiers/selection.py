@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,33 +12,34 @@ from sorf.classifiers.calibration import Calibrated
 from sorf.core.arrays import Array
 from sorf.core.folds import assign_folds, groups_per_class
 
+_EVEN = 1.25  # classes whose sizes are within this factor need no balancing
+
+
+class Selection(NamedTuple):
+    classifier: FittedClassifier  # of the channels that have a share
+    candidate: Candidate
+    size: int
+    held_out: Array | None = None  # the original images' scores, as for new ones; NaN for those that have none
+
 
 def select(
     classifier: ClassifierStage, training: TrainingRows, sizes: Sequence[int], calibrate: bool, rng: np.random.Generator
-) -> FittedClassifier:
+) -> Selection:
     """`sizes` says how many of the first rows may be trained on: all, or perhaps also only the original images."""
+    labels, counts = training.labels, np.bincount(training.labels)
+    balanced = classifier.balanced and counts.max() > _EVEN * counts.min()
     choices = [*product(sizes, classifier.candidates(training, rng))]
     size, candidate = choices[(len(choices) - 1) // 2]
-    if len(choices) == 1 and not calibrate:
-        return candidate.fit(size)
-    labels = training.labels
+    if len(choices) == 1 and not calibrate and not balanced:
+        return Selection(candidate.fit(size), candidate, size)
     folds = assign_folds(labels, training.groups, classifier.folds, rng)
     lonely = groups_per_class(labels, training.groups)[labels] < 2
     folds[np.isin(training.groups, training.groups[lonely])] = -1  # a class's only group is always trained on
-    scores = [_held_out(candidate, labels, folds[:size], min(sizes)) for size, candidate in choices]
-    scored = ~np.isnan(scores[0][:, 0])
+    scores = [candidate.held_out(size, folds[:size])[: min(sizes)] for size, candidate in choices]
+    labels, scored = labels[: min(sizes)], ~np.isnan(scores[0][:, 0])
     if not scored.any():
-        return candidate.fit(size)
+        return Selection(candidate.fit(size), candidate, size)
     best = int(np.argmax([mean_class_accuracy(labels[scored], each[scored].argmax(axis=1)) for each in scores]))
     size, candidate = choices[best]
-    return Calibrated.fit(candidate.fit(size), scores[best][scored], labels[scored])
-
-
-def _held_out(candidate: Candidate, labels: Array, folds: Array, most_held: int) -> Array:
-    """NaN for the rows that cannot be held out."""
-    scores = np.full((len(labels), labels.max() + 1), np.nan)
-    for fold in range(folds.max() + 1):
-        held, inside = np.flatnonzero(folds[:most_held] == fold), np.flatnonzero(folds != fold)
-        if len(held) and len(np.unique(labels[inside])) == scores.shape[1]:
-            scores[held] = candidate.held_out(inside, held)
-    return scores
+    calibrated = Calibrated.fit(candidate.fit(size), scores[best], labels, balanced)
+    return Selection(calibrated, candidate, size, calibrated.adjusted(candidate.foreseen(scores[best])))

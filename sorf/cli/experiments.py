@@ -11,6 +11,8 @@ from sorf.cli.streams import Unbreakable
 
 @click.command()
 @click.argument("configs", nargs=-1, required=True, metavar="CONFIG_OR_FOLDER...")
+@click.option("--method", "methods", multiple=True, metavar="NAME", help="Run only this row. It can be repeated.")
+@options.pretrained
 @options.overrides
 @options.jobs
 @click.option("--out", default="results", show_default=True, type=options.NEW_FOLDER)
@@ -18,6 +20,8 @@ from sorf.cli.streams import Unbreakable
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
 def run(
     configs: tuple[str, ...],
+    methods: tuple[str, ...],
+    pretrained: bool,
     overrides: tuple[str, ...],
     jobs: int | None,
     out: Path,
@@ -30,15 +34,17 @@ def run(
     the standard methods on it. A run that was stopped resumes where it was.
     """
     from sorf.commands.running import describe_work, run_experiments
+    from sorf.config.experiment import Changes
     from sorf.reporting.formats import Table, render
 
     def show(tables: list[Table]) -> None:
         print(render(tables, "text"), file=Unbreakable(sys.stdout), flush=True)
 
+    changes = Changes(overrides, methods, pretrained)
     if dry_run:
-        show(describe_work(configs, overrides, jobs))
+        show(describe_work(configs, changes, jobs))
     else:
-        run_experiments(configs, overrides, jobs, out, scheduler, show)
+        run_experiments(configs, changes, jobs, out, scheduler, show)
 
 
 @click.command()

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from sorf.cli import options
+from sorf.cli.streams import Unbreakable
 
 
 @click.command()
@@ -14,15 +15,22 @@ from sorf.cli import options
 @click.option("--out", "-o", required=True, type=options.NEW_FILE, metavar="MODEL", help="The model file to write.")
 @click.option("--config", help="Take the method from this config.  [default: those of 'sorf run FOLDER']")
 @click.option("--method", help="Which of the config's methods.  [default: the last, which is the strongest]")
+@options.pretrained
 @options.overrides
 @options.jobs
 def train(
-    folder: Path, out: Path, config: str | None, method: str | None, overrides: tuple[str, ...], jobs: int | None
+    folder: Path,
+    out: Path,
+    config: str | None,
+    method: str | None,
+    pretrained: bool,
+    overrides: tuple[str, ...],
+    jobs: int | None,
 ) -> None:
     """Train a model on FOLDER: class folders, or a CSV manifest."""
     from sorf.commands.training import train_folder
 
-    train_folder(folder, out, config, method, overrides, jobs)
+    train_folder(folder, out, config, method, overrides, pretrained, jobs)
 
 
 @click.command()
@@ -30,21 +38,33 @@ def train(
 @click.argument("images", nargs=-1, required=True, type=options.EXISTING, metavar="IMAGE_OR_FOLDER...")
 @click.option("--top", "-k", type=click.IntRange(1), help="List this many likeliest classes, with a rank column.")
 @click.option("--skip-unreadable", is_flag=True, help="Name the files that cannot be read, and go on.")
+@click.option("--sort-into", type=options.NEW_FOLDER, metavar="DIR", help="Also copy each image into DIR/<label>/.")
 @options.jobs
-def predict(model: Path, images: tuple[Path, ...], top: int | None, skip_unreadable: bool, jobs: int | None) -> None:
-    """Print path,label,score for each image, as CSV.
+def predict(
+    model: Path,
+    images: tuple[Path, ...],
+    top: int | None,
+    skip_unreadable: bool,
+    sort_into: Path | None,
+    jobs: int | None,
+) -> None:
+    """Print path,label,score,flag for each image, as CSV.
 
-    The score is the probability that the label is right, if the image shows one of the model's classes.
+    The score is the probability that the label is right. It is lowered for an image that is flagged as blank, or as
+    unfamiliar: unlike all the training images.
     """
     from sorf.commands.predicting import predict_paths
     from sorf.core.text import to_cell
 
-    rows = predict_paths(model, images, top or 1, skip_unreadable, jobs)
-    writer, columns = csv.writer(sys.stdout, lineterminator="\n"), 4 if top else 3
-    writer.writerow(["path", "label", "score", "rank"][:columns])
-    writer.writerows(
-        [to_cell(path), to_cell(label), f"{score:.4f}", rank][:columns] for path, label, score, rank in rows
-    )
+    answers = predict_paths(model, images, top or 1, skip_unreadable, sort_into, jobs)
+    columns = ["path", "label", "score", *(["rank"] if top else []), "flag"]
+    output = Unbreakable(sys.stdout) if sort_into else sys.stdout
+    writer = csv.DictWriter(output, columns, extrasaction="ignore", lineterminator="\n")
+    writer.writeheader()
+    for path, label, score, rank, flag in answers:
+        writer.writerow(
+            {"path": to_cell(path), "label": to_cell(label), "score": f"{score:.4f}", "rank": rank, "flag": flag}
+        )
 
 
 COMMANDS: list[click.Command] = [train, predict]

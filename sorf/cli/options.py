@@ -11,3 +11,6 @@ NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 
 jobs = click.option("--jobs", "-j", type=click.IntRange(1, 1024), help="Cores to use.  [default: all]")
 overrides = click.option("--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Override a config value.")
+pretrained = click.option(
+    "--pretrained", is_flag=True, help="Add DINOv2's channels to the last method. Needs the extra."
+)

@@ -25,19 +25,43 @@ def report(folder: Path, out: Path | None, plots: Path | None, format_name: str)
 
 
 @click.command()
-@click.argument("folder", type=options.EXISTING)
-@click.option("--out", "-o", required=True, type=options.NEW_FOLDER, help="The folder for the pictures.")
+@click.argument("subject", type=options.EXISTING, metavar="MODEL_OR_FOLDER")
+@click.argument("images", nargs=-1, type=options.EXISTING, metavar="[IMAGE...]")
+@click.option("--out", "-o", type=options.NEW_FOLDER, metavar="DIR", help="The folder for the pictures.")
 @click.option("--image", type=options.EXISTING, help="The image of FOLDER to draw on.  [default: the first]")
 @_plot_format
 @options.overrides
 @options.jobs
 def show(
-    folder: Path, out: Path, image: Path | None, format_name: str, overrides: tuple[str, ...], jobs: int | None
+    subject: Path,
+    images: tuple[Path, ...],
+    out: Path | None,
+    image: Path | None,
+    format_name: str,
+    overrides: tuple[str, ...],
+    jobs: int | None,
 ) -> None:
-    """Draw what the methods see in FOLDER: words, grids, frequent keypoints, patterns and regions."""
-    from sorf.commands.showing import show_folder
+    """Describe a model, or draw what the methods see in a folder.
 
-    show_folder(folder, out, image, format_name, overrides, jobs)
+    With a MODEL, IMAGEs and -o, it draws where the evidence for each answer lies. With a FOLDER and -o, it draws words,
+    grids, frequent keypoints, patterns and regions.
+    """
+    if subject.is_dir() or subject.suffix.lower() in (".csv", ".tsv", ".txt"):
+        from sorf.commands.showing import show_folder
+
+        if images or not out:
+            raise click.UsageError("for a folder, give -o DIR, and name an image with --image")
+        show_folder(subject, out, image, format_name, overrides, jobs)
+        return
+    from sorf.commands.model_card import describe_model, draw_evidence
+    from sorf.reporting.formats import render
+
+    if bool(images) != bool(out) or image or overrides:
+        raise click.UsageError("for a model, give either nothing more, or both images and -o DIR")
+    if out:
+        draw_evidence(subject, images, out, format_name, jobs)
+    else:
+        click.echo(render(describe_model(subject), "text"), nl=False)
 
 
 @click.command()

@@ -59,17 +59,21 @@ class Pca(Stage):
     size: int = parameter(62, "The number of components, or all of them if there are fewer", ge=1, le=1024)
     whiten: float = parameter(1.0, "0 keeps the components' variances, and 1 makes them equal", ge=0, le=1)
     coordinates: float = parameter(0.0, "Append x and y with this deviation; the first component has 1", ge=0, le=3)
+    keep: int = parameter(
+        0, "The last so many values, such as a place, are appended as they are", ge=0, le=16, later=True
+    )
 
     def fit(self, training: TrainingFeatures, rng: np.random.Generator) -> Components:
         sample = training.sample(_SAMPLE, rng).astype(np.float64)
         mean = sample.mean(axis=0)
         sample -= mean
+        sample[:, sample.shape[1] - self.keep :] = 0
         variances, vectors = np.linalg.eigh(sample.T @ sample / len(sample))
         axes, variances = vectors.T[::-1][: self.size], variances[::-1][: self.size]
         axes = axes * np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)])[:, None]  # LAPACK's sign varies
         deviations = np.sqrt(np.maximum(variances, 1))  # below one grey level there is only rounding
         gains = _UNIT / (deviations**self.whiten * deviations[0] ** (1 - self.whiten))
-        rounded = ByteRows.from_dense(axes * gains[:, None])
+        rounded = ByteRows.from_dense(np.vstack([axes * gains[:, None], np.eye(len(mean))[len(mean) - self.keep :]]))
         return Components(rounded, (128 - rounded.dense() @ mean).astype(np.float32), self.coordinates)
 
     def needs(self) -> set[str]:

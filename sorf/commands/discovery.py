@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sorf.config.documents import SHIPPED, read_config
-from sorf.config.experiment import Experiment, build_experiment
+from sorf.config.experiment import Changes, Experiment, build_experiment
 from sorf.core.errors import SorfError, log
 from sorf.core.files import write_text
 from sorf.core.outputs import check_archive, check_page
@@ -55,7 +55,7 @@ def _config(folder: Path, earlier: Index | None, overrides: Sequence[str]) -> Ex
             raise SorfError(f"--set {text}: discover takes only {', '.join(_SETTABLE)}, as in recognizer.views=3")
     stages = earlier.settings if earlier else read_config(SHIPPED / "parts" / "discover_percepts.yaml")
     data = {"dataset": {"name": "folder", "path": str(folder)}, "splits": "fixed"}
-    return build_experiment("discover", {**stages, **data}, overrides)
+    return build_experiment("discover", {**stages, **data}, Changes(overrides))
 
 
 def _images(folder: Path, skip_unreadable: bool, jobs: int) -> Sequence[Image]:

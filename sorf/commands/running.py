@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from sorf.config.documents import is_own_images
-from sorf.config.experiment import load_experiment
+from sorf.config.experiment import Changes, load_experiment
 from sorf.core.errors import log
 from sorf.core.files import write_text
 from sorf.core.outputs import check_folder
@@ -26,7 +26,7 @@ from sorf.store.results import TABLE, Results, check_results_folder
 
 def run_experiments(
     configs: Sequence[str],
-    overrides: Sequence[str],
+    changes: Changes,
     jobs: int | None,
     out: Path | None,
     scheduler: str | None = None,
@@ -36,7 +36,7 @@ def run_experiments(
     if out:
         check_folder(out)
     with start_workers(jobs, scheduler) as workers:
-        plans = _plans(configs, overrides, cache, jobs)
+        plans = _plans(configs, changes, cache, jobs)
         for plan in plans:
             if out:
                 check_results_folder(out / plan.experiment.name)
@@ -57,18 +57,18 @@ def run_experiments(
     return finished
 
 
-def describe_work(configs: Sequence[str], overrides: Sequence[str], jobs: int | None) -> list[Table]:
+def describe_work(configs: Sequence[str], changes: Changes, jobs: int | None) -> list[Table]:
     cache = user_cache()
-    return [_work_table(plan, cache) for plan in _plans(configs, overrides, cache, cores(jobs))]
+    return [_work_table(plan, cache) for plan in _plans(configs, changes, cache, cores(jobs))]
 
 
-def _plans(configs: Sequence[str], overrides: Sequence[str], cache: Cache, jobs: int) -> list[Plan]:
+def _plans(configs: Sequence[str], changes: Changes, cache: Cache, jobs: int) -> list[Plan]:
     """All at once: a wrong config or a missing data set should stop the command before any work."""
-    experiments = [None if is_own_images(config) else load_experiment(config, overrides) for config in configs]
+    experiments = [None if is_own_images(config) else load_experiment(config, changes) for config in configs]
     plans = [
         make_plan(experiment, load_datasets(experiment.heading.dataset, cache, jobs))
         if experiment
-        else own_plan(Path(config), overrides, cache, jobs)
+        else own_plan(Path(config), changes, cache, jobs)
         for config, experiment in zip(configs, experiments, strict=True)
     ]
     for plan in plans:
@@ -93,6 +93,8 @@ def _work_table(plan: Plan, cache: Cache) -> Table:
     rows = [[*cell, str(len(done)), str(sum(done)), str(len(done) - sum(done))] for cell, done in counts.items()]
     notes = [f"{dataset.name}: {note}" for dataset in plan.datasets for note in plan.notes(dataset)]
     for stage, images in plan.wanted_features().items():
+        if not stage.cached:
+            continue
         missing = len(FeatureStore.of(stage, cache).missing(images))
         notes.append(f"{stage.name}: {missing:,} images to describe, {len(images) - missing:,} cached.")
     header = ["Data set", "Method", "Variant", "Splits", "Cached", "To run"]

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from sorf.commands.training import load_dataset, on_own_images
 from sorf.config.documents import SHIPPED, read_config
+from sorf.config.experiment import Changes
 from sorf.core.arrays import Array
 from sorf.core.errors import SorfError, log
 from sorf.core.keys import rng_for
@@ -46,7 +47,7 @@ def show_folder(
     cache, jobs = user_cache(), cores(jobs)
     for name in _PICTURES:
         check_picture(out / f"{name}.{suffix}")
-    experiment = on_own_images(read_config(SHIPPED / "parts" / "pictures.yaml"), folder, overrides)
+    experiment = on_own_images(read_config(SHIPPED / "parts" / "pictures.yaml"), folder, Changes(overrides))
     methods, seed = {cell.method_name: cell.method for cell in experiment.cells}, experiment.heading.seed
     dataset = load_dataset(experiment, cache, jobs)
     shown = _index_of(image, dataset) if image else 0

@@ -5,14 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
+from sorf.commands.model_card import expectation
 from sorf.config.documents import STANDARD_METHODS, Document, find_config, read_config
-from sorf.config.experiment import Experiment, build_experiment, one_method
+from sorf.config.experiment import Changes, Experiment, build_experiment, one_method
 from sorf.core.errors import SorfError, log
 from sorf.core.outputs import check_archive
-from sorf.core.parallel import cores
+from sorf.core.parallel import cores, one_thread_each
 from sorf.core.workers import start_workers
 from sorf.data.dataset import Dataset
-from sorf.pipeline.describing import describe_images
+from sorf.pipeline.describing import describe_images, stage_names
 from sorf.pipeline.method import Method
 from sorf.pipeline.model import Model
 from sorf.pipeline.survey import load_datasets
@@ -23,28 +24,39 @@ from sorf.tasks.classification.task import Classification, fit_model
 
 
 def train_folder(
-    folder: Path, out: Path, config: str | None, method: str | None, overrides: Sequence[str], jobs: int | None
+    folder: Path,
+    out: Path,
+    config: str | None,
+    method: str | None,
+    overrides: Sequence[str],
+    pretrained: bool,
+    jobs: int | None,
 ) -> None:
     cache, jobs = user_cache(), cores(jobs)
     check_archive(out, "model")
-    experiment = on_own_images(read_method(config, method), folder, overrides)
-    cell = experiment.cells[0]
+    experiment = on_own_images(read_method(config, method), folder, Changes(overrides, pretrained=pretrained))
+    cell = experiment.cells[-1]
     dataset = load_dataset(experiment, cache, jobs)
     Classification().check(dataset)
     training = training_side(dataset)
     log.info(f"Training '{cell.method_name}' on {len(training.images):,} images in {len(training.classes)} classes.")
-    train(cell.method, training, experiment.heading.seed, cache, jobs).save(out)
+    model = train(cell.method, training, experiment.heading.seed, cache, jobs)
+    with one_thread_each():
+        model.save(out)
+    assert model.card is not None
+    log.info(f"It chose: {model.card.choice}.")
     log.info(f"The model is in {out}")
+    log.info(expectation(model.card, model.classes))
 
 
 def read_method(config: str | None, name: str | None) -> Document:
     return one_method(read_config(find_config(config) if config else STANDARD_METHODS), name)
 
 
-def on_own_images(document: Document, folder: Path, overrides: Sequence[str]) -> Experiment:
+def on_own_images(document: Document, folder: Path, changes: Changes) -> Experiment:
     """The config's methods, with other images in place of its data set and protocol."""
     document = {**document, "dataset": own_dataset(folder), "splits": document.get("splits", "fixed")}
-    return build_experiment(folder.name, document, overrides, origin="the config")
+    return build_experiment(folder.name, document, changes, origin="the config")
 
 
 def load_dataset(experiment: Experiment, cache: Cache, jobs: int) -> Dataset:
@@ -65,10 +77,15 @@ def training_side(dataset: Dataset) -> LabelledSet:
 def train(method: Method, training: LabelledSet, seed: int, cache: Cache | None, jobs: int) -> Model:
     if method.ending.kind != Classification.ending:
         raise SorfError("this method has no classifier; to learn without labels, use 'sorf discover'")
+    method = method.suited_to(training.images)
     method.check_limits(len(training.images), len(training.classes))
     with start_workers(jobs) as workers:
         if cache:
             cache.tidy()
             images = training.augmented(method).images
-            describe_images({stage: [*images] for stage in method.feature_stages()}, cache, workers)
-        return fit_model(Trainer(training, Seed(seed), cache, jobs), method, calibrate=True)
+            describe_images(
+                {stage: [*images] for stage in method.feature_stages()}, cache, workers, stage_names([method])
+            )
+        trainer = Trainer(training, Seed(seed), cache, jobs)
+        trainer.shows_progress = True
+        return fit_model(trainer, method, to_keep=True)

@@ -4,11 +4,11 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import ValidationError
 
-from sorf.config.documents import Document, find_config, merged, nested, parse_override, read_config
+from sorf.config.documents import SHIPPED, Document, find_config, merged, nested, parse_override, read_config
 from sorf.core.ending import ENDINGS
 from sorf.core.errors import SorfError, unknown
 from sorf.core.stage import Settings, parameter
@@ -38,6 +38,17 @@ class _Protocol(Settings):
     splits: Splitter
 
 
+class Changes(NamedTuple):
+    """What the command line asks of a config."""
+
+    overrides: Sequence[str] = ()  # KEY=VALUE
+    methods: Sequence[str] = ()  # only these rows
+    pretrained: bool = False
+
+
+UNCHANGED = Changes()
+
+
 @dataclass(frozen=True)
 class Cell:
     method_name: str
@@ -55,7 +66,7 @@ class Experiment:
     overrides: tuple[str, ...]
 
 
-_CHANNEL_KEYS = tuple(Channel.model_fields)
+_CHANNEL_KEYS = tuple(key for key in Channel.model_fields if key != "label")
 
 
 def _method_keys() -> tuple[str, ...]:
@@ -66,20 +77,40 @@ def _variant_keys() -> tuple[str, ...]:
     return *_method_keys(), "splits"
 
 
-def load_experiment(config: str, overrides: Sequence[str] = ()) -> Experiment:
-    """Read a YAML file or a shipped config, and apply `KEY=VALUE` overrides."""
+def load_experiment(config: str, changes: Changes = UNCHANGED) -> Experiment:
+    """Read a YAML file or a shipped config."""
     path = find_config(config)
-    return build_experiment(path.stem, read_config(path), overrides, origin=config)
+    return build_experiment(path.stem, read_config(path), changes, origin=config)
 
 
-def build_experiment(name: str, document: Document, overrides: Sequence[str] = (), origin: str = "") -> Experiment:
+def build_experiment(name: str, document: Document, changes: Changes = UNCHANGED, origin: str = "") -> Experiment:
+    overrides = changes.overrides
     try:
-        experiment = _expand(name, _overridden(document, overrides), overrides)
+        document = _overridden(document, overrides)
+        document = _only_rows(document, changes.methods) if changes.methods else document
+        experiment = _expand(name, _with_pretrained_row(document) if changes.pretrained else document, overrides)
     except SorfError as error:
         raise SorfError(f"{origin or name}{''.join(f' --set {text}' for text in overrides)}: {error}") from error
     for text in overrides:
         _check_takes_effect(experiment, text, origin or name)
     return experiment
+
+
+def _only_rows(document: Document, names: Sequence[str]) -> Document:
+    rows = _rows(document)
+    for name in names:
+        if name not in rows:
+            raise SorfError(unknown("method", name, rows))
+    baseline = document.get("baseline") if document.get("baseline") in names else None
+    return {**document, "methods": {name: row for name, row in rows.items() if name in names}, "baseline": baseline}
+
+
+def _with_pretrained_row(document: Document) -> Document:
+    """After the last method, the same with a network's channels too."""
+    name, row = [*_rows(document).items()][-1]
+    channels = _named(merged(document, row), "channels", _CHANNEL_KEYS) or {"features": {}}
+    more = {**row, "channels": {**channels, **read_config(SHIPPED / "parts" / "pretrained.yaml")}}
+    return {**document, "methods": {**_rows(document), f"{name}, with DINOv2": more}}
 
 
 def _overridden(document: Document, overrides: Sequence[str]) -> Document:
@@ -129,11 +160,10 @@ def _expand(name: str, document: Document, overrides: Sequence[str]) -> Experime
 
 def one_method(document: Document, name: str | None) -> Document:
     """The document with only this method, or its last, in its first variant. Overrides then reach all its values."""
-    rows = _rows(document)
-    name = name or [*rows][-1]
-    if name not in rows:
-        raise SorfError(unknown("method", name, rows))
-    alone = merged(merged(document, rows[name]), next(iter(_columns(document).values())))
+    name = name or [*_rows(document)][-1]
+    alone = merged(
+        merged(document, _only_rows(document, [name])["methods"][name]), next(iter(_columns(document).values()))
+    )
     return {**alone, "methods": {name: {}}, "variants": None, "sweep": None, "baseline": None}
 
 
@@ -141,7 +171,7 @@ def build_method(settings: Document, place: str = "") -> Method:
     """Each of `channels` overrides the features, projection, codebook and encoder beside it."""
     shared = _picked(settings, _CHANNEL_KEYS)
     channels = [
-        _validate(Channel, merged(shared, own), place + (f"channels.{name}." if name else ""))
+        _validate(Channel, {**merged(shared, own), "label": name}, place + (f"channels.{name}." if name else ""))
         for name, own in (_named(settings, "channels", _CHANNEL_KEYS) or {"": {}}).items()
     ]
     kinds = [kind for kind in ENDINGS if settings.get(kind) not in (None, *NOTHING)]

@@ -28,6 +28,12 @@ def shuffled_groups(groups: Array, rng: np.random.Generator) -> list[list[int]]:
     return [members[offsets[group] : offsets[group + 1]] for group in rng.permutation(len(sizes)).tolist()]
 
 
+def large_groups(groups: Array) -> list[Array]:
+    """The members of each group that has several."""
+    order = np.argsort(groups, kind="stable")
+    return [members for members in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1) if len(members) > 1]
+
+
 def groups_per_class(labels: Array, groups: Array) -> Array:
     """How many different groups each class has."""
     classes = labels.max() + 1

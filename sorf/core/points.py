@@ -101,6 +101,11 @@ class Words:
         arrays = self.ids, self.weights, self.features.xy, self.features.descriptors
         return sum(array.nbytes for array in arrays if array is not None)
 
+    def where(self, keep: Array) -> Self:
+        """The same images with only some of their points."""
+        weights = None if self.weights is None else self.weights[keep]
+        return replace(self, features=self.features.where(keep), ids=self.ids[keep], weights=weights)
+
     def without_descriptors(self) -> Self:
         """All that counting needs, in a tenth of the memory."""
         nothing = np.empty((len(self.ids), 0), np.uint8)

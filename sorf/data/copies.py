@@ -17,8 +17,6 @@ import numpy as np
 from sorf.core.arrays import Array
 from sorf.data.decoded import turned
 
-DECODED_SIDE = 256  # at least; a JPEG that is shrunk further while it is decoded shifts by part of a cell
-
 _SIDE = 32
 _COARSE = 10  # cosine coefficients along each side
 _NEIGHBOURS = 8

@@ -44,6 +44,7 @@ class Image(Stored):
     scan: str = ""  # of a JPEG: the digest of its compressed picture, without its metadata
     turn: int = 0  # 0-3 quarter turns; 4-7 the same after mirroring
     bands: int = 3  # grey counts as 3, like RGB
+    side: int = 0  # the longer one, or at least 256 of a larger JPEG; 0 if it has not been decoded yet
     levels: Window | None = None  # what the values span, if they are deeper than bytes
     window: Window | None = None  # through which such values are seen; an `Exposure` sets it
 
@@ -80,19 +81,26 @@ class Image(Stored):
 
     def pixels(self, colour: bool, max_side: int, enlarge: bool = False, all_bands: bool = False) -> Array:
         """uint8 grey, RGB, or all of a stack's bands, with the longer side at most `max_side`."""
-        pixels = as_bytes(self.decoded(colour, max_side), self.window)
-        pixels = with_bands(pixels, self.bands if all_bands else 3 if colour else 1)
+        pixels = self.unscaled(self.bands if all_bands else 3 if colour else 1, max_side)
         return turned(resized(pixels, max_side, enlarge), self.turn)
 
+    def unscaled(self, bands: int, at_least: int) -> Array:
+        return with_bands(as_bytes(self.decoded(bands > 1, at_least), self.window), bands)
 
-def resized(pixels: Array, max_side: int, enlarge: bool) -> Array:
+
+def resized(pixels: Array, max_side: int, enlarge: bool, quickly: bool = False) -> Array:
+    """`quickly` halves and then interpolates, which aliases a little, in a fifth of the time of exact averaging."""
     scale = max_side / max(pixels.shape[:2])
     if scale == 1 or (scale > 1 and not enlarge):
         return pixels
     if pixels.ndim == 3 and pixels.shape[2] > 4:  # OpenCV shrinks at most 4 bands at once
-        return np.dstack([resized(pixels[..., band], max_side, enlarge) for band in range(pixels.shape[2])])
+        return np.dstack([resized(pixels[..., band], max_side, enlarge, quickly) for band in range(pixels.shape[2])])
     size = max(round(pixels.shape[1] * scale), 1), max(round(pixels.shape[0] * scale), 1)
-    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
+    if scale > 1 or not quickly:
+        return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
+    while pixels.shape[1] >= 2 * size[0] and pixels.shape[0] >= 2 * size[1]:
+        pixels = cv2.resize(pixels, (pixels.shape[1] // 2, pixels.shape[0] // 2))
+    return cv2.resize(pixels, size)
 
 
 def pixel_digest(pixels: Array) -> str:

@@ -1,5 +1,25 @@
 """Image -> positions and descriptors. Importing the package registers its stages."""
 
-from sorf.features import colour_texture, dense_colour, dense_sift, dog_sift, edges, keypoint_patches, pretrained
+from sorf.features import (
+    colour_texture,
+    dense_colour,
+    dense_sift,
+    dog_sift,
+    edges,
+    keypoint_patches,
+    pretrained,
+    turned_pixels,
+    turned_sift,
+)
 
-__all__ = ["colour_texture", "dense_colour", "dense_sift", "dog_sift", "edges", "keypoint_patches", "pretrained"]
+__all__ = [
+    "colour_texture",
+    "dense_colour",
+    "dense_sift",
+    "dog_sift",
+    "edges",
+    "keypoint_patches",
+    "pretrained",
+    "turned_pixels",
+    "turned_sift",
+]

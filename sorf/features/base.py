@@ -1,8 +1,9 @@
 """What every feature stage does."""
 
+import math
 from abc import abstractmethod
-from collections.abc import Iterable
-from typing import ClassVar
+from collections.abc import Callable, Iterable
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from sorf.core.points import Features
 from sorf.core.stage import Stage, parameter
 from sorf.core.traits import DESCRIPTORS
 
+_SMALL_IMAGE = 45  # pixels; smaller ones are enlarged as if they had this side
+
 
 class FeatureStage(Stage):
     """Turns an image into points with descriptors. It learns nothing, so its output is cached by image content."""
@@ -19,11 +22,18 @@ class FeatureStage(Stage):
     kind = "features"
     colour: ClassVar[bool] = False
     """Whether `describe` takes RGB (height, width, 3) and not grey (height, width)."""
+    all_bands: ClassVar[bool] = False
+    """Whether it takes all the channels of a stack, (height, width, bands), and not three mixtures of them."""
+    cached: ClassVar[bool] = True
+    """Without this, its features are computed whenever they are needed, from a small copy of the image."""
 
     max_side: int = parameter(
         1024, "Larger images are scaled down to this many pixels on the longer side", ge=8, le=8192
     )
     enlarge: bool = parameter(False, "Smaller images are scaled up to `max_side` too")
+    magnify: float | None = parameter(
+        None, "Lower `max_side` to about this many times the training images' usual side", gt=0, later=True
+    )
 
     @abstractmethod
     def describe(self, image: Array) -> tuple[Array, Array]:
@@ -58,6 +68,17 @@ class FeatureStage(Stage):
             np.concatenate(descriptors),
             self.grid_step(),
         )
+
+    def suited_to(self, usual_side: Callable[[], float]) -> Self:
+        """With the size at which it works on training images of this side. Sides count in steps of √2."""
+        if self.magnify is None:
+            return self
+        side = 2 ** (round(2 * math.log2(max(usual_side(), _SMALL_IMAGE))) / 2)
+        return self.model_copy(update={"max_side": min(round(self.magnify * side), self.max_side), "magnify": None})
+
+    def seen_side(self) -> int:
+        """The most pixels that it sees along a side."""
+        return self.max_side
 
     def grid_step(self) -> int:
         """The spacing of the points if they lie on one grid, else 0."""

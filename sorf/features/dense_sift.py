@@ -38,23 +38,29 @@ class DenseSift(DenseStage):
     span: Literal["full", "half"] = parameter("full", "Bins cover 360 degrees, or 180 with opposite directions alike")
 
     def describe_grid(self, image: Array, left: int, top: int, out: Array) -> None:
-        height, width = image.shape
-        runs, cell = -(-width // _RUN), self.patch // 4
-        bordered = cv2.copyMakeBorder(image, 1, 1, 1, 1 + runs * _RUN - width, cv2.BORDER_REPLICATE)
-        blur = _gaussian(self.sigma)
-        smooth = cv2.sepFilter2D(bordered, cv2.CV_32F, blur, blur, borderType=cv2.BORDER_REPLICATE)
-
+        cell = self.patch // 4
         spacing = math.gcd(cell, self.step)
         rows, columns = (((count - 1) * self.step + 3 * cell) // spacing + 1 for count in out.shape[:2])
-        cells = np.empty((rows, columns, 8), np.float32)
-        recent_votes = aligned_zeros((2 * cell, runs * _VOTES), np.float32)
-        strip = np.zeros((runs * _RUN + 4 * cell) * 8, np.float32)
-        halved = self.span == "half"
-        _pool_cells(smooth, width, height, left, top, spacing, _triangle(cell), halved, recent_votes, strip, cells)
+        cells = pooled_cells(image, self.sigma, cell, spacing, left, top, rows, columns, self.span == "half")
         _gather_patches(cells, self.step // spacing, cell // spacing, max(self.contrast, 1e-3), self.root, out)
 
     def gives(self) -> set[str]:
         return super().gives() | {HISTOGRAMS}
+
+
+def pooled_cells(
+    image: Array, sigma: float, cell: int, spacing: int, left: int, top: int, rows: int, columns: int, halved: bool
+) -> Array:
+    """float32 (rows, columns, 8): the votes in cells `spacing` apart, the first with its corner at (left, top)."""
+    height, width = image.shape
+    runs = -(-width // _RUN)
+    bordered = cv2.copyMakeBorder(image, 1, 1, 1, 1 + runs * _RUN - width, cv2.BORDER_REPLICATE)
+    smooth = cv2.sepFilter2D(bordered, cv2.CV_32F, _gaussian(sigma), _gaussian(sigma), borderType=cv2.BORDER_REPLICATE)
+    cells = np.empty((rows, columns, 8), np.float32)
+    recent_votes = aligned_zeros((2 * cell, runs * _VOTES), np.float32)
+    strip = np.zeros((runs * _RUN + 4 * cell) * 8, np.float32)
+    _pool_cells(smooth, width, height, left, top, spacing, _triangle(cell), halved, recent_votes, strip, cells)
+    return cells
 
 
 @cache

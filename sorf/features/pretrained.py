@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import cv2
 import numpy as np
 import xxhash
+from numba.core.codegen import get_host_cpu_features
 
 from sorf.core.arrays import Array
 from sorf.core.errors import SorfError
@@ -31,6 +32,10 @@ class Pretrained(FeatureStage):
 
     model: str = parameter("facebook/dinov2-small", "A model's name on the Hugging Face hub, or a local folder")
     side: int = parameter(224, "The whole image is resized to this square", ge=14, le=1024)
+    with_mean: bool = parameter(False, "Append the mean of the last layer's patches to the pooled output", later=True)
+    precision: Literal["float32", "fastest"] = parameter(
+        "float32", "The fastest is bfloat16 where the processor has it", later=True
+    )
 
     def describe(self, image: Array) -> tuple[Array, Array]:
         features = self.describe_all([image])
@@ -38,10 +43,10 @@ class Pretrained(FeatureStage):
 
     def describe_all(self, images: Iterable[Array]) -> Features:
         with _loading:
-            network = _load(self.model, self._weights())
+            network = _load(self.model, self._weights(), self._halves())
         frames, squares = zip(*(((0, 0, *image.shape[1::-1]), self._square(image)) for image in images), strict=True)
         try:
-            vectors = network.vectors(np.stack(squares))
+            vectors = network.vectors(np.stack(squares), self.with_mean)
         except (ValueError, RuntimeError, TypeError, AttributeError, AssertionError) as error:
             raise SorfError(
                 f"features.model '{self.model}' cannot describe images of {self.side} pixels; "
@@ -54,6 +59,12 @@ class Pretrained(FeatureStage):
         interpolation = cv2.INTER_AREA if min(image.shape[:2]) > self.side else cv2.INTER_CUBIC
         return cv2.resize(image, (self.side, self.side), interpolation=interpolation)
 
+    def _halves(self) -> bool:
+        return self.precision == "fastest" and "+avx512bf16" in get_host_cpu_features()
+
+    def seen_side(self) -> int:
+        return self.side
+
     def batch_size(self) -> int:
         return 8
 
@@ -61,7 +72,12 @@ class Pretrained(FeatureStage):
         return {WHOLE_IMAGE}
 
     def versions(self) -> list[object]:
-        return [*super().versions(), self._weights(), *map(library_version, ("torch", "transformers", "timm"))]
+        return [
+            *super().versions(),
+            self._weights(),
+            self._halves(),
+            *map(library_version, ("torch", "transformers", "timm")),
+        ]
 
     def _weights(self) -> tuple[str, ...]:
         """A folder is known by its content and a name by its commit, so that new weights under either are noticed."""
@@ -80,17 +96,17 @@ class _Network:
     deviation: Array
     has_pooler: bool
 
-    def vectors(self, squares: Array) -> Array:
+    def vectors(self, squares: Array, with_mean: bool) -> Array:
         import torch
 
         pixels = ((squares / 255 - self.mean) / self.deviation).astype(np.float32)
         with torch.inference_mode():
-            output = self.module(pixel_values=torch.from_numpy(pixels).permute(0, 3, 1, 2))
+            output = self.module(pixel_values=torch.from_numpy(pixels).permute(0, 3, 1, 2).to(self.module.dtype))
+        states = output.last_hidden_state.float()
+        token, mean = (states[:, 0], states[:, 1:].mean(dim=1)) if states.ndim == 3 else (states.mean(dim=(2, 3)),) * 2
         pooled = getattr(output, "pooler_output", None) if self.has_pooler else None
-        if pooled is None:
-            states = output.last_hidden_state
-            pooled = states[:, 0] if states.ndim == 3 else states.mean(dim=(2, 3))  # the class token, or the mean
-        return np.array(pooled.reshape(len(squares), -1).numpy())
+        pooled = token if pooled is None else pooled.float().reshape(len(squares), -1)
+        return np.hstack([pooled.numpy(), mean.numpy()] if with_mean else [pooled.numpy()])
 
 
 @cache
@@ -113,7 +129,7 @@ def _commit(model: str) -> str:
 
 
 @cache
-def _load(model: str, weights: tuple[str, ...]) -> _Network:
+def _load(model: str, weights: tuple[str, ...], halves: bool) -> _Network:
     import torch
     import transformers
 
@@ -123,7 +139,11 @@ def _load(model: str, weights: tuple[str, ...]) -> _Network:
     try:
         # Only safetensors, and no code from the model's folder: neither can run anything.
         module, loading = transformers.AutoModel.from_pretrained(
-            model, use_safetensors=True, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
+            model,
+            use_safetensors=True,
+            trust_remote_code=False,
+            dtype=torch.bfloat16 if halves else torch.float32,
+            output_loading_info=True,
         )
         settings = getattr(module.config, "pretrained_cfg", None)  # timm's
         settings = settings or transformers.ImageProcessingMixin.get_image_processor_dict(model)[0]

@@ -6,6 +6,9 @@
 The classifier is one kind of ending. A method without labels has a recognizer in its place, and no encoders.
 """
 
+from collections.abc import Sequence
+from functools import cache
+from statistics import median
 from typing import Any, Self
 
 from pydantic import model_validator
@@ -21,12 +24,14 @@ from sorf.core.memory import memory_limit
 from sorf.core.stage import Settings, Stage, parameter
 from sorf.core.traits import COUNTS, DESCRIPTORS, GRID
 from sorf.data.augment import Flips
+from sorf.data.images import Image
 from sorf.encoders.base import EncoderStage
 from sorf.features.base import FeatureStage
 from sorf.regions.base import RegionFinder
 
 MAX_DIMENSIONS = 4_000_000
 
+_MEASURED_IMAGES = 50
 _WORKING_BYTES = 2**29  # of features and words
 _ALWAYS_IN_SPEC = "classifier", "recognizer"  # stored results are known by digests that hold both
 
@@ -37,6 +42,13 @@ class Channel(Settings):
     codebook: Codebook | None = None
     encoder: EncoderStage | None = None
     weight: float = parameter(1.0, "The channel's share of the summed kernel", gt=0)
+    label: str = parameter("", "Its name in messages")
+
+    def __str__(self) -> str:
+        return self.label or self.features.name
+
+    def spec(self) -> dict[str, Any]:
+        return {key: value for key, value in super().spec().items() if key != "label"}
 
     @model_validator(mode="after")
     def _check_order(self) -> Self:
@@ -52,7 +64,11 @@ class Channel(Settings):
         return self._described() | (self.codebook.gives() if self.codebook else set())
 
     def encoding(self, classes: int) -> Encoding:
-        length = self.projection.size + 2 if self.projection else getattr(self.features, "length", 128)
+        length = (
+            self.projection.size + max(self.projection.keep, 2)
+            if self.projection
+            else getattr(self.features, "length", 128)
+        )
         words = self.codebook.word_count(classes) if self.codebook else 1
         if self.encoder is None:
             return Encoding(words, dense=False)
@@ -84,6 +100,17 @@ class Method(Settings):
         spec = super().spec()
         ending = spec.pop("ending")
         return {**spec, **dict.fromkeys(_ALWAYS_IN_SPEC), self.ending.kind: ending}
+
+    def suited_to(self, images: Sequence[Image]) -> Self:
+        """With the sizes at which its features work on these training images."""
+
+        @cache
+        def usual_side() -> float:
+            some = images[:: -(-len(images) // _MEASURED_IMAGES)]
+            return median(image.side or max(image.decoded(False, 256).values.shape[:2]) for image in some)
+
+        channels = [each.model_copy(update={"features": each.features.suited_to(usual_side)}) for each in self.channels]
+        return self.model_copy(update={"channels": tuple(channels)})
 
     def feature_stages(self) -> list[FeatureStage]:
         """Those that describe the training images."""

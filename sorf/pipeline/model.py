@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +24,14 @@ from sorf.data.exposure import UNFITTED, Exposure
 from sorf.data.images import Image
 from sorf.encoders.base import FittedEncoder
 from sorf.features.base import FeatureStage
+from sorf.pipeline.card import Card
+from sorf.pipeline.novelty import Novelty
 from sorf.pipeline.witness import Witness
 from sorf.store.cache import Cache
-from sorf.store.features import describe, load_features
+from sorf.store.features import describe, feature_batches, load_features
 
 MODEL_FORMAT = 2
+_SCORE_FLOOR = 3.0  # so that a witness that is near no class does not turn on rounding
 _CHUNK_BYTES = 2**28  # of encodings and kernel values, scored at once
 
 
@@ -47,9 +51,8 @@ class Quantizer(Stored):
         with blaming(self.vocabulary):
             return self.vocabulary.words(features)
 
-    def readings(self, image: Image) -> Iterator[tuple[str, Array]]:
+    def readings(self, features: Features) -> Iterator[tuple[str, Array]]:
         """For a `Witness`."""
-        features = describe(self.features, [image]).features
         yield f"feature stage '{self.features.name}'", features.descriptors
         words = self.words(features)
         yield "codebook", np.bincount(words.ids[words.ids >= 0], minlength=words.size)
@@ -78,7 +81,15 @@ class Model(Stored):
     bytes_per_image: int  # what scoring an image takes
     settings: dict[str, Any]  # the method, for the record
     exposure: Exposure = UNFITTED
+    novelty: Novelty | None = None
+    card: Card | None = None
     witness: Witness | None = None
+
+    def words(self, images: Sequence[Image]) -> Iterator[Words]:
+        """Of each channel in turn. Neighbours with the same features, as a network's channels are, share them."""
+        for stage, channels in groupby(self.channels, lambda channel: channel.quantizer.features):
+            features = Features.concatenate([*feature_batches(stage, images, None, 1)])
+            yield from (channel.quantizer.words(features) for channel in channels)
 
     def scores(self, rows: Sequence[Rows]) -> Array:
         with blaming(self.classifier):
@@ -103,15 +114,15 @@ class Model(Stored):
     def _readings(self, image: Image) -> Iterator[tuple[str, Array]]:
         rows = []
         for channel in self.channels:
-            yield from channel.quantizer.readings(image)
-            rows.append(channel.encode(channel.quantizer.words(describe(channel.quantizer.features, [image]).features)))
+            features = describe(channel.quantizer.features, [image]).features
+            yield from channel.quantizer.readings(features)
+            rows.append(channel.encode(channel.quantizer.words(features)))
             yield "encoder", rows[-1].dense()
-        yield "classifier", self.scores(rows)
+        scores = self.scores(rows)
+        yield "classifier", np.append(scores - scores.mean(), _SCORE_FLOOR)
 
 
-def score(
-    models: Sequence[Model], images: Sequence[Image], cache: Cache | None, jobs: int, at_most: int = 1024
-) -> Iterator[list[Array]]:
+def score(models: Sequence[Model], images: Sequence[Image], cache: Cache | None, jobs: int) -> Iterator[list[Array]]:
     """Each model's (images, classes) scores, a chunk of images at a time. Shared words are found once.
 
     The images have the models' exposure already.
@@ -120,7 +131,7 @@ def score(
     for channel in (channel for model in models for channel in model.channels):
         shared.setdefault(id(channel.quantizer), {})[id(channel)] = channel
     fitting = _CHUNK_BYTES // sum(model.bytes_per_image for model in models)
-    for chunk in chunks(images, min(128 * max(fitting // 128, 1), at_most)):
+    for chunk in chunks(images, 128 * int(np.clip(fitting // 128, 1, 8))):
         rows: dict[int, Rows] = {}
         for channels in shared.values():
             rows.update(zip(channels, _encode([*channels.values()], chunk, cache, jobs), strict=True))

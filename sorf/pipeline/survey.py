@@ -19,6 +19,7 @@ from sorf.data.levels import Window, as_bytes, with_bands
 from sorf.data.listing import Entry, Listing, few
 from sorf.data.loaders import Loader
 from sorf.store.cache import Cache
+from sorf.store.pictures import KEPT_SIDE, keep_picture
 
 SKIP_REMEDY = "Mend or remove them, or leave them out with --set dataset.skip_unreadable=true"
 
@@ -30,6 +31,7 @@ class Inspection(Stored):
     fault: str = ""  # why the image cannot be read
     picture: str = ""  # equal for images with the same pixels
     bands: int = 3
+    side: int = 0
     levels: Window | None = None
     left_out: str = ""
 
@@ -69,7 +71,7 @@ def survey_images(
 
 def check_readable(images: Sequence[Image], jobs: int) -> None:
     """Name every file that cannot be decoded, in one error."""
-    inspections, _ = _inspect_all(images, False, jobs)
+    inspections, _ = _inspect_all(images, False, None, jobs)
     if reasons := {str(image): each.fault for image, each in zip(images, inspections, strict=True) if each.fault}:
         raise UnreadableImagesError(reasons, SKIP_REMEDY)
 
@@ -81,27 +83,30 @@ def _open(source: str | Array) -> Image | Inspection:
         return Inspection(error.reasons[str(source)])
 
 
-def _inspect(image: Image | Inspection, near_copies: bool) -> tuple[Inspection, Array | None]:
+def _inspect(image: Image | Inspection, near_copies: bool, cache: Cache | None) -> tuple[Inspection, Array | None]:
     """With `near_copies` the image is sketched, and a JPEG need not be decoded at its full size to be recognised."""
     if isinstance(image, Inspection):
         return image, None
     shrunk = near_copies and image.scan
     try:
-        decoded = image.decoded(True, copies.DECODED_SIDE if shrunk else MAX_PIXELS)
+        decoded = image.decoded(True, KEPT_SIDE if shrunk else MAX_PIXELS)
     except UnreadableImagesError as error:
         return Inspection(error.reasons[str(image)]), None
     bands = 3 if decoded.values.shape[2] == 1 else decoded.values.shape[2]
     levels = None if decoded.values.dtype == np.uint8 else Window.measured(decoded)
     pixels = with_bands(as_bytes(decoded, levels and levels.own()), bands)
-    inspection = Inspection("", image.scan if shrunk else pixel_digest(pixels), bands, levels, decoded.left_out)
+    if levels is None and (shrunk or not image.scan):  # decoded just as the feature stages would
+        keep_picture(replace(image, bands=bands), pixels, KEPT_SIDE, cache)
+    picture = image.scan if shrunk else pixel_digest(pixels)
+    inspection = Inspection("", picture, bands, max(pixels.shape[:2]), levels, decoded.left_out)
     return inspection, copies.sketch(with_bands(pixels, 3)) if near_copies else None
 
 
 def _inspect_all(
-    found: Sequence[Image | Inspection], near_copies: bool, jobs: int
+    found: Sequence[Image | Inspection], near_copies: bool, cache: Cache | None, jobs: int
 ) -> tuple[Sequence[Inspection], Sequence[Link]]:
     """And the near copies, as indices among the readable images."""
-    batches = thread_map(lambda some: [_inspect(image, near_copies) for image in some], chunks(found, 16), jobs)
+    batches = thread_map(lambda some: [_inspect(image, near_copies, cache) for image in some], chunks(found, 16), jobs)
     inspected = [each for batch in batches for each in batch]
     sketched = [(each.picture, sketch) for each, sketch in inspected if sketch is not None]
     distinct = sorted({picture: index for index, (picture, _) in enumerate(sketched)}.values())
@@ -118,7 +123,7 @@ def _identify(
         return Dataset.of(listing, images, [image.scan for image in images])
 
     def inspect() -> tuple[Sequence[Inspection], Sequence[Link]]:
-        return _inspect_all(found, near_copies, jobs)
+        return _inspect_all(found, near_copies, cache, jobs)
 
     key = key_of("survey", near_copies, [image.digest if isinstance(image, Image) else image.fault for image in found])
     inspections, near = cache.remember(key, inspect) if cache else inspect()
@@ -133,7 +138,7 @@ def _identify(
     kept = [(entry, image, each) for entry, image, each in inspected if isinstance(image, Image) and not each.fault]
     return Dataset.of(
         replace(listing, entries=[entry for entry, _, _ in kept], notes=(*listing.notes, *notes)),
-        [replace(image, bands=each.bands, levels=each.levels) for _, image, each in kept],
+        [replace(image, bands=each.bands, side=each.side, levels=each.levels) for _, image, each in kept],
         [each.picture for _, _, each in kept],
         near,
     )

@@ -5,22 +5,24 @@ Methods that agree on the first stages share their results: fitted stages throug
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from sorf.codebooks.pca import Components
 from sorf.core.arrays import Array
 from sorf.core.checks import blaming
 from sorf.core.keys import key_of, rng_for
 from sorf.core.memory import memory_limit
 from sorf.core.parallel import thread_map
 from sorf.core.points import Features, Words
+from sorf.core.progress import progress
 from sorf.core.rows import Rows, stack
 from sorf.core.training import TrainingFeatures
 from sorf.data.dataset import Dataset
 from sorf.data.exposure import Exposure
 from sorf.data.images import Image
+from sorf.encoders.base import FittedEncoder
 from sorf.features.base import FeatureStage
 from sorf.pipeline.method import Channel, Method
 from sorf.pipeline.model import FittedChannel, Quantizer
@@ -76,40 +78,52 @@ class LabelledSet:
         return replace(self, images=method.augment.copies(self.images), labels=labels, groups=groups)
 
 
+class Encoded(NamedTuple):
+    channel: FittedChannel
+    rows: Rows
+    also: Rows | None
+
+
 class Trainer:
     def __init__(self, training: LabelledSet, seed: Seed, cache: Cache | None, jobs: int) -> None:
+        self.shows_progress = False
         self.training, self.seed, self.cache, self.jobs = training, seed, cache, jobs
         self._key = key_of(training.key(), seed, repr(training.exposure))
         self.kept_bytes = min(_KEPT_WORDS_BYTES, memory_limit() // 16)  # of words, for the next method
         self._fitted: dict[str, object] = {}
         self._words: dict[str, list[Words]] = {}
-        self._encoded: dict[str, tuple[FittedChannel, Rows]] = {}
+        self._encoded: dict[str, Encoded] = {}
 
-    def encode(self, method: Method) -> list[tuple[FittedChannel, Rows]]:
-        """Each channel, fitted, with its encodings of the training images."""
+    def encode(self, method: Method, also: FittedEncoder | None = None) -> list[Encoded]:
+        """Each channel, fitted, with its encodings of the training images; and those of `also`, from the same words."""
         keys = [key_of(method.words_key(each), each.encoder and each.encoder.key()) for each in method.channels]
         self._encoded = {key: self._encoded[key] for key in keys if key in self._encoded}  # the rest is freed
-        for key, channel in zip(keys, method.channels, strict=True):
-            if key not in self._encoded:
-                self._encoded[key] = self._encode(method, channel)
+        new = {key: channel for key, channel in zip(keys, method.channels, strict=True) if key not in self._encoded}
+        self.regions(method)
+        for _ in thread_map(partial(self.quantizer, method), [*new.values()], self.jobs):
+            pass
+        self._encoded |= {key: self._encode(method, channel, also) for key, channel in new.items()}
         return [self._encoded[key] for key in keys]
 
     def regions(self, method: Method) -> Regions | None:
         finder = method.regions
         if finder is None:
             return None
-        features = self._features(method, finder.keypoints, None, None)
+        features = self._features(method, finder.keypoints, None)
         key = key_of(method.augment and method.augment.key(), finder.key())
         return self._remember(key, lambda: finder.find(features, rng_for(self.seed, "regions")))
 
     def quantizer(self, method: Method, channel: Channel) -> Quantizer:
         def fit() -> Quantizer:
-            regions, components, vocabulary = self.regions(method), None, None
+            features, components, vocabulary = (
+                self._features(method, channel.features, self.regions(method)),
+                None,
+                None,
+            )
             if channel.projection:
-                features = self._features(method, channel.features, regions, None)
                 components = channel.projection.fit(features, rng_for(self.seed, "projection"))
+                features = features.through(components.project)
             if channel.codebook:
-                features = self._features(method, channel.features, regions, components)
                 vocabulary = channel.codebook.fit(features, rng_for(self.seed, "codebook"))
             return Quantizer(channel.features, components, vocabulary)
 
@@ -117,48 +131,62 @@ class Trainer:
 
     def words(self, method: Method, channel: Channel) -> Iterator[Words]:
         """The words of the training images, batch by batch. They are kept for the next method if they are small."""
-        descriptors = bool(channel.encoder and channel.encoder.reads_descriptors)
-        key = key_of(method.words_key(channel), descriptors)
-        if key in self._words:
+        key = method.words_key(channel)
+        if channel.encoder and channel.encoder.reads_descriptors:
+            yield from self._of_words(method, channel, lambda words: words)
+        elif key in self._words:
             yield from self._words[key]
-            return
-        quantizer, regions = self.quantizer(method, channel), self.regions(method)
-        images = self.training.augmented(method).images
-
-        def find(indices: Array) -> Words:
-            words = quantizer.words(self._load(channel.features, images, indices, regions))
-            return words if descriptors else words.without_descriptors()
-
-        kept: list[Words] = []
-        room = self.kept_bytes - sum(batch.nbytes for known in self._words.values() for batch in known)
-        for batch in thread_map(find, _batches(np.arange(len(images)), channel.features), self.jobs):
-            room -= batch.nbytes
-            kept = [*kept, batch] if room >= 0 else []
-            yield batch
-        if kept:
-            self._words[key] = kept
+        else:
+            kept: list[Words] = []
+            room = self.kept_bytes - sum(batch.nbytes for known in self._words.values() for batch in known)
+            for batch in self._of_words(method, channel, Words.without_descriptors):
+                room -= batch.nbytes
+                kept = [*kept, batch] if room >= 0 else []
+                yield batch
+            if kept:
+                self._words[key] = kept
 
     def forget(self) -> None:
         """Free the words and encodings, once every method is fitted."""
         self._words, self._encoded = {}, {}
 
-    def _encode(self, method: Method, channel: Channel) -> tuple[FittedChannel, Rows]:
+    def _of_words(self, method: Method, channel: Channel, then: Callable[[Words], Value]) -> Iterator[Value]:
+        quantizer, regions = self.quantizer(method, channel), self.regions(method)
+        images = self.training.augmented(method).images
+        batches = _batches(np.arange(len(images)), channel.features)
+
+        def find(indices: Array) -> Value:
+            return then(quantizer.words(self._load(channel.features, images, indices, regions)))
+
+        with progress(str(channel), len(self.training.images) * self.shows_progress, "images") as bar:
+            for indices, result in zip(batches, thread_map(find, batches, self.jobs), strict=True):
+                bar.update((indices[-1] + 1) * len(self.training.images) // len(images) - bar.n)
+                yield result
+
+    def _encode(self, method: Method, channel: Channel, also: FittedEncoder | None) -> Encoded:
         assert channel.encoder is not None
         encoder = channel.encoder.fit(self.words(method, channel), self.training.augmented(method).labels)
         fitted = FittedChannel(self.quantizer(method, channel), encoder)
-        with blaming(channel.encoder):
-            return fitted, stack([fitted.encode(batch) for batch in self.words(method, channel)])
 
-    def _features(
-        self, method: Method, stage: FeatureStage, regions: Regions | None, components: Components | None
-    ) -> TrainingFeatures:
+        def encode(words: Words) -> tuple[Rows, Rows | None]:
+            return fitted.encode(words), also.encode(words) if also else None
+
+        if channel.encoder.reads_descriptors:  # such words are not kept, and such encoders are worth a thread
+            rows, others = zip(*self._of_words(method, channel, encode), strict=True)
+        else:
+            rows, others = zip(*map(encode, self.words(method, channel)), strict=True)
+        with blaming(channel.encoder):
+            return Encoded(fitted, stack(rows), stack(others) if also else None)
+
+    def _features(self, method: Method, stage: FeatureStage, regions: Regions | None) -> TrainingFeatures:
         training = self.training.augmented(method)
 
-        def load(indices: Array) -> Features:
-            features = self._load(stage, training.images, indices, regions)
-            return components.project(features) if components else features
+        def batches(indices: Array) -> Iterator[Features]:
+            load = partial(self._load, stage, training.images, regions=regions)
+            return thread_map(load, _batches(indices, stage), self.jobs)
 
-        return TrainingFeatures(training.labels, lambda indices: thread_map(load, _batches(indices, stage), self.jobs))
+        features = TrainingFeatures(training.labels, batches)
+        return features if stage.cached else features.thinned(rng_for(self.seed, "thinning"))
 
     def _load(self, stage: FeatureStage, images: Sequence[Image], indices: Array, regions: Regions | None) -> Features:
         features = load_features(stage, [images[index] for index in indices.tolist()], self.cache)

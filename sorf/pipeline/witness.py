@@ -5,7 +5,7 @@ changes too, so the file keeps a test picture, and a few figures of what each st
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self, TypeAlias
 
@@ -47,7 +47,7 @@ class Witness(Stored):
 
 def _image(seed_picture: Array) -> Image:
     pixels = resized(seed_picture, _ENLARGED, enlarge=True)
-    return Image(pixels, "witness", bands=pixels.shape[2])
+    return replace(Image.of(pixels), bands=pixels.shape[2])
 
 
 def _figures(output: Array) -> Array:

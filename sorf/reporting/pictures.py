@@ -11,7 +11,7 @@ from matplotlib.patches import Rectangle
 
 from sorf.core.arrays import Array
 from sorf.encoders.layouts import Cells
-from sorf.reporting.canvas import new_figure
+from sorf.reporting.canvas import new_figure, shortened
 
 _WIDTH = 5.6
 _LINE = "#ffd000"
@@ -105,4 +105,15 @@ def regions(image: Array, found: Mapping[str, tuple[Array, Array]]) -> Figure:
         axes.contour(
             np.arange(-1, width + 1) + 0.5, np.arange(-1, height + 1) + 0.5, np.pad(kept, 1), [0.5], colors=_LINE
         )
+    return figure
+
+
+def evidence(image: Array, found: Array, answer: str, winner: str, runner_up: str) -> Figure:
+    figure, (_, axes) = _panels(image, [shortened(answer), "Its evidence"], 2)
+    height, width = image.shape[:2]
+    axes.imshow(image.mean(axis=2), cmap="gray", vmin=-100, vmax=255, extent=(0, width, height, 0))
+    most = max(float(np.abs(found).max()), 1e-9)
+    shading = {"cmap": "PuOr_r", "vmin": -most, "vmax": most, "alpha": 0.7, "interpolation": "bicubic"}
+    bar = figure.colorbar(axes.imshow(found, extent=(0, width, height, 0), **shading), shrink=0.8)
+    bar.set_ticks([-most, most], labels=[f"for {shortened(name, 16)}" for name in (runner_up, winner)])
     return figure

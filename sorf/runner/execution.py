@@ -5,7 +5,7 @@ from functools import partial
 from sorf.core.memory import free_memory
 from sorf.core.progress import progress
 from sorf.core.workers import Workers
-from sorf.pipeline.describing import describe_images
+from sorf.pipeline.describing import describe_images, stage_names
 from sorf.runner.plan import Plan
 from sorf.store.cache import Cache
 
@@ -13,7 +13,9 @@ from sorf.store.cache import Cache
 def carry_out(plan: Plan, cache: Cache, workers: Workers) -> None:
     """Add the missing outcomes to the plan. Each is cached as it is finished, so a stopped run resumes."""
     cache.tidy()
-    describe_images(plan.wanted_features(), cache, workers)
+    describe_images(
+        plan.wanted_features(), cache, workers, stage_names(m for job in plan.jobs for m in job.methods.values())
+    )
     # Cores that have no job, for lack of jobs or of memory, help with the images of the others.
     at_once = max(1, min(workers.jobs, len(plan.jobs), free_memory() // plan.job_bytes))
     helpers = 1 if workers.remote else -(-workers.jobs // at_once)

@@ -1,12 +1,11 @@
 """A config for a user's own images, so that a folder is all that they need to give."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from sorf.config.documents import STANDARD_METHODS, Document, dump_yaml, merged, read_config
-from sorf.config.experiment import Experiment, build_experiment
+from sorf.config.experiment import Changes, Experiment, build_experiment
 from sorf.core.errors import log
 from sorf.core.files import write_text
 from sorf.core.folds import groups_per_class
@@ -28,15 +27,15 @@ def own_dataset(path: Path) -> Document:
     return {"name": "folder" if path.is_dir() else "manifest", "path": str(path)}
 
 
-def own_plan(path: Path, overrides: Sequence[str], cache: Cache, jobs: int) -> Plan:
+def own_plan(path: Path, changes: Changes, cache: Cache, jobs: int) -> Plan:
     """The standard methods on these images, with a protocol that suits their number."""
     document = {**read_config(STANDARD_METHODS), "dataset": own_dataset(path)}
-    about_data = [text for text in overrides if text.startswith("dataset")]
-    experiment = build_experiment(str(path), {**document, "splits": "fixed"}, about_data)
+    about_data = [text for text in changes.overrides if text.startswith("dataset")]
+    experiment = build_experiment(str(path), {**document, "splits": "fixed"}, Changes(about_data))
     datasets = load_datasets(experiment.heading.dataset, cache, jobs)
     TASKS[experiment.cells[0].method.ending.kind].check(datasets[0])
     name, splits = datasets[0].name.partition("/")[0] or "images", choose_splits(datasets[0])
-    return make_plan(build_experiment(name, {**document, "splits": splits}, overrides, origin=str(path)), datasets)
+    return make_plan(build_experiment(name, {**document, "splits": splits}, changes, origin=str(path)), datasets)
 
 
 def choose_splits(dataset: Dataset) -> Document:

@@ -103,7 +103,7 @@ def _add_trials(plan: Plan, dataset: Dataset, splits: list[Split], cells: list[C
         for cell, (spec, versioned), family in zip(cells, digests, families, strict=True):
             trial = Trial(dataset, split, cell, key_of(data, spec)[:12], key_of(data, versioned))
             plan.trials.append(trial)
-            pending.setdefault(family, {})[trial.key] = cell.method
+            pending.setdefault(family, {})[trial.key] = cell.method.suited_to(training.images)
         plan.jobs += [Job(plan.task, training, test, seed, methods) for methods in pending.values()]
 
 

@@ -24,9 +24,11 @@ from sorf.core.sources import installation_digest
 from sorf.core.stored import Stored
 from sorf.core.traits import DESCRIPTORS
 from sorf.data.images import Image
+from sorf.data.levels import with_bands
 from sorf.data.listing import few
 from sorf.features.base import FeatureStage
 from sorf.store.cache import Cache
+from sorf.store.pictures import picture
 
 _OPEN_PACKS = 4  # for each thread; macOS allows a process only 256 open files
 
@@ -38,14 +40,21 @@ class FeaturePack(Stored):
     features: Features
 
 
-def describe(stage: FeatureStage, images: Sequence[Image]) -> FeaturePack:
+def describe(stage: FeatureStage, images: Sequence[Image], cache: Cache | None = None) -> FeaturePack:
     with blaming(stage):
-        features = stage.describe_all(image.pixels(stage.colour, stage.max_side, stage.enlarge) for image in images)
+        features = stage.describe_all(pixels_for(stage, image, cache) for image in images)
         _check(features, len(images), DESCRIPTORS in stage.gives())
     keys = tuple(image.key for image in images)
     parts = (features.descriptors[span] for span in features.spans())
     blank = tuple(key for key, part in zip(keys, parts, strict=True) if not (part[::50].any() or part.any()))
     return FeaturePack(keys, blank, features)
+
+
+def pixels_for(stage: FeatureStage, image: Image, cache: Cache | None) -> Array:
+    if stage.cached:
+        return image.pixels(stage.colour, stage.max_side, stage.enlarge, stage.all_bands)
+    pixels = picture(image, stage.max_side, stage.enlarge, cache)
+    return pixels if stage.all_bands else with_bands(pixels, 3 if stage.colour else 1)
 
 
 def _check(features: Features, images: int, as_bytes: bool) -> None:
@@ -75,11 +84,7 @@ def warn_of_blanks(stage: FeatureStage, blank: Sequence[Image]) -> None:
 
 def load_features(stage: FeatureStage, images: Sequence[Image], cache: Cache | None) -> Features:
     """The features of one batch of images."""
-    if cache:
-        return FeatureStore.of(stage, cache).load(images)
-    pack = describe(stage, images)
-    warn_of_blanks(stage, [image for image in images if image.key in pack.blank and not image.turn])
-    return pack.features
+    return FeatureStore.of(stage, cache).load(images) if cache else describe(stage, images).features
 
 
 def feature_batches(stage: FeatureStage, images: Sequence[Image], cache: Cache | None, jobs: int) -> Iterator[Features]:
@@ -90,7 +95,7 @@ class FeatureStore:
     def __init__(self, stage: FeatureStage, cache: Cache) -> None:
         self.stage, self.cache = stage, cache
         self.blank: set[str] = set()
-        self.full = False
+        self.full = not stage.cached
         self._folder = cache.root / "features" / key_of(installation_digest(), stage.key())
         self._places: dict[str, Path] = {}
         self._held: dict[str, tuple[Features, int]] = {}
@@ -125,7 +130,7 @@ class FeatureStore:
 
     def add(self, images: Sequence[Image]) -> FeaturePack:
         """Describe the images, and store them if there is room."""
-        pack = describe(self.stage, images)
+        pack = describe(self.stage, images, self.cache)
         path = self._folder / key_of(pack.keys)
         size = pack.features.descriptors.nbytes + pack.features.xy.nbytes + 128 * (len(images) + 8)
         self.full = self.full or not (self.cache.make_room(size) and self.cache.write(path, pack))

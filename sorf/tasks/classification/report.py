@@ -30,9 +30,11 @@ def class_blocks(summary: Summary, predictions: Predictions) -> list[Block]:
         ]
         for label, name in enumerate(classes)
     ]
+    choice = answers.trials[0].details.get("choice", [""])[0]
     by_class = Block(
         f"Class by class: {cell_label(cell)}",
-        "The best cell of the table, over the test images of all splits.",
+        "The best cell of the table, over the test images of all splits."
+        + f" On the first, it chose: {choice}." * bool(choice),
         plots={
             "confusion": plots.confusion_plot(confusion, classes),
             "classes": plots.class_accuracy_plot(confusion, classes),

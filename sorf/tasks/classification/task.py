@@ -13,8 +13,10 @@ from sorf.core.metrics import Metric
 from sorf.data.dataset import Dataset
 from sorf.data.listing import few
 from sorf.data.splits import Split
+from sorf.pipeline.card import Card
 from sorf.pipeline.method import Method
 from sorf.pipeline.model import Model, score
+from sorf.pipeline.novelty import Novelty, Signatures
 from sorf.pipeline.trainer import LabelledSet, Trainer
 from sorf.reporting.blocks import Block
 from sorf.reporting.summary import Summary
@@ -33,7 +35,9 @@ class Classification(Task[Answers]):
         trainer.forget()
         chunks = [[*map(details_of, scores)] for scores in score(models, test.images, trainer.cache, trainer.jobs)]
         by_method = zip(*chunks, strict=True)
-        return [{key: np.concatenate([part[key] for part in parts]) for key in parts[0]} for parts in by_method]
+        joined = [{key: np.concatenate([part[key] for part in parts]) for key in parts[0]} for parts in by_method]
+        choices = (np.array([model.card.choice if model.card else ""]) for model in models)
+        return [{**details, "choice": choice} for details, choice in zip(joined, choices, strict=True)]
 
     def answers(self, dataset: Dataset, trials: Sequence[TrialDetails]) -> Answers:
         return Answers(dataset, trials)
@@ -88,16 +92,28 @@ Classification.add_metrics(
 )
 
 
-def fit_model(trainer: Trainer, method: Method, calibrate: bool = False) -> Model:
+def fit_model(trainer: Trainer, method: Method, to_keep: bool = False) -> Model:
+    """A model `to_keep` is always calibrated, and learns what its images look like."""
     assert isinstance(method.ending, ClassifierStage)
-    training = trainer.training.augmented(method)
+    originals, training = trainer.training, trainer.training.augmented(method)
     if len(training.classes) < 2:
         raise SorfError(f"the training images are all of the class '{training.classes[0]}'; 2 classes are needed")
-    channels, rows = zip(*trainer.encode(method), strict=True)
-    given = TrainingRows(rows, [channel.weight for channel in method.channels], training.labels, training.groups)
-    sizes = [len(training.labels)]
+    encoded = trainer.encode(method, Signatures() if to_keep else None)
+    weights, sizes = [channel.weight for channel in method.channels], [len(training.labels)]
     if method.augment and method.augment.optional:
-        sizes.append(len(trainer.training.labels))
-    classifier = select(method.ending, given, sizes, calibrate, rng_for(trainer.seed, "classifier"))
-    bytes_per_image = 2 * sum(part.nbytes for part in rows) // len(training.labels) + 4 * len(training.labels)
-    return Model(training.classes, channels, classifier, bytes_per_image, method.spec(), training.exposure)
+        sizes.append(len(originals.labels))
+    given = TrainingRows([each.rows for each in encoded], weights, training.labels, training.groups)
+    chosen = select(method.ending, given, sizes, to_keep, rng_for(trainer.seed, "classifier"))
+
+    used = [each for each, share in zip(encoded, chosen.candidate.shares, strict=True) if share]
+    signatures = [each.also for each in used if each.also is not None]
+    return Model(
+        training.classes,
+        tuple(each.channel for each in used),
+        chosen.classifier,
+        2 * sum(each.rows.nbytes for each in used) // len(training.labels) + 4 * len(training.labels),
+        method.spec(),
+        training.exposure,
+        Novelty.fit(signatures, training.labels, training.groups) if to_keep else None,
+        Card.of(method, originals.labels, originals.groups, chosen),
+    )

@@ -4,7 +4,7 @@ The descriptors are kept because a vocabulary has no words for things that it wa
 the vocabulary and the percepts are fitted again, and the result is the index that all the images would give at once.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -68,15 +68,18 @@ class Index(Stored):
         require(fits, "the percepts must be of the indexed images")
 
     def save(self, path: Path) -> None:
-        witness = Witness.of(self.quantizer.readings, self.exposure.bands)
+        witness = Witness.of(self._readings, self.exposure.bands)
         archive.save(path, "index", INDEX_FORMAT, replace(self, witness=witness))
 
     @classmethod
     def load(cls, path: Path) -> Self:
         index = archive.load(path, "index", INDEX_FORMAT, cls)
         if index.witness:
-            index.witness.check(index.quantizer.readings, path)
+            index.witness.check(index._readings, path)
         return index
+
+    def _readings(self, image: Image) -> Iterator[tuple[str, Array]]:
+        return self.quantizer.readings(describe(self.quantizer.features, [image]).features)
 
     def search(self, image: Image, least_score: float, most: int) -> list[Sighting]:
         words = self.quantizer.words(_halved(describe(self.quantizer.features, self.exposure.apply([image])).features))
@@ -106,7 +109,7 @@ def build_index(images: Sequence[Image], method: Method, earlier: Index | None, 
     known = {digest for pack in packs for digest in pack.digests}
     new = exposure.apply([*{image.digest: image for image in images if image.digest not in known}.values()])
     log.info(f"New images to describe: {len(new):,}.")
-    describe_images({channel.features: new}, cache, Workers(jobs))
+    describe_images({channel.features: new}, cache, Workers(jobs), {})
     batches = zip(
         chunks(new, channel.features.batch_size()), feature_batches(channel.features, new, cache, jobs), strict=True
     )

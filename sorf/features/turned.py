@@ -1,0 +1,148 @@
+"""Dense patches that are turned before they are described, so that an encoding is invariant at the price of one view.
+
+    none      upright                                        the place is x and y
+    mirror    mirrored if it lies right of the centre        |x| and y
+    radial    turned away from the centre                    the distance from the centre, and the scale
+    own       turned to its own mean gradient                the same
+
+A patch is a square of cells, which are read from a map of the image at their turned places. A descriptor ends in two
+bytes of its place, which a projection can `keep`. With `figure`, points are kept as far as they lie on the image's
+figure, and places are relative to that.
+"""
+
+import math
+from abc import abstractmethod
+from functools import cache
+from typing import ClassVar, Literal, NamedTuple
+
+import cv2
+import numpy as np
+
+from sorf.core.arrays import Array, Bytes, Float32s, Int32s
+from sorf.core.compiled import compiled
+from sorf.core.stage import parameter
+from sorf.features.base import FeatureStage
+from sorf.features.figure import WHOLE, Figure, find_figure
+
+DIRECTIONS = 32  # and one more pose, for the mirror image
+PLACE_BYTES = 4  # two of padding, so that a descriptor is whole words of four bytes
+
+_TURNS = "none", "mirror", "radial", "own"
+_MIRROR, _RADIAL, _OWN = 1, 2, 3
+_SMALLEST_SIDE = 16
+_UNIT = 24  # bytes for each standard deviation of a place, as in a projection
+_OPPONENT = np.array([[0.3, 0.59, 0.11], [0.7, -0.7, 0], [0.4, 0.4, -0.8]], np.float32)
+
+
+class Points(NamedTuple):
+    pixels: Int32s  # (points, 2): x and y in the scaled image
+    poses: Int32s  # (points,)
+    xy: Float32s  # (points, 2), in the full image
+    places: Bytes  # (points, 2)
+
+
+class TurnedStage(FeatureStage):
+    colour = True
+    all_bands = True
+    cached = False
+    cell: ClassVar[int]  # pixels
+
+    max_side: int = parameter(256, FeatureStage.model_fields["max_side"].description or "", ge=16, le=2048)
+    turn: Literal["none", "mirror", "radial", "own"] = parameter("none", "How each patch is turned")
+    figure: bool = parameter(False, "Describe only what stands out from the image's border")
+    grey: bool = parameter(False, "Describe the brightness alone, and not each colour or channel")
+    cells: int = parameter(4, "Cells along each side of a patch", ge=2, le=8)
+    step: int = parameter(4, "Pixels between patches", ge=1, le=64)
+    scales: int = parameter(5, "How many sizes of the image are described, each smaller by √2", ge=1, le=12)
+
+    @abstractmethod
+    def values(self, planes: int) -> int:
+        """How many bytes describe a patch: a multiple of 4."""
+
+    @abstractmethod
+    def describe_points(self, planes: list[Array], points: Points, out: Bytes) -> None:
+        """Fill the first `values` of each row of `out`, given float32 planes of the scaled image."""
+
+    @property
+    def length(self) -> int:
+        return self.values(1 if self.grey else 3) + PLACE_BYTES
+
+    def describe(self, image: Array) -> tuple[Array, Array]:
+        figure, height, width = find_figure(image) if self.figure else WHOLE, *image.shape[:2]
+        sizes = [(round(width / 2 ** (scale / 2)), round(height / 2 ** (scale / 2))) for scale in range(self.scales)]
+        levels = [self._planes(image)]
+        for scale, size in enumerate([size for size in sizes[1:] if min(size) >= _SMALLEST_SIDE], 1):
+            # From two scales up, as halving averages four pixels, so that nothing aliases.
+            levels.append([cv2.resize(plane, size) for plane in levels[max(scale - 2, 0)]])
+        found = [self._points(planes[0], scale, figure, (width, height)) for scale, planes in enumerate(levels)]
+        xy = np.concatenate([points.xy for points in found])
+        descriptors, start = np.zeros((len(xy), self.values(len(levels[0])) + PLACE_BYTES), np.uint8), 0
+        if image.min() == image.max():
+            return xy[:0], descriptors[:0]
+        for planes, points in zip(levels, found, strict=True):
+            out = descriptors[start : start + len(points.xy)]
+            self.describe_points(planes, points, out)
+            out[:, -2:], start = points.places, start + len(out)
+        return xy, descriptors
+
+    def _planes(self, image: Array) -> list[Array]:
+        """The brightness first. RGB becomes opponent colours; a stack's channels follow as they are."""
+        if image.shape[2] != 3:
+            bands = [*cv2.split(image.astype(np.float32))]
+            return [image.mean(axis=2, dtype=np.float32), *([] if self.grey else bands)]
+        if self.grey:
+            return [cv2.cvtColor(image, cv2.COLOR_RGB2GRAY).astype(np.float32)]
+        return [*cv2.split(cv2.transform(image.astype(np.float32), _OPPONENT))]
+
+    def _points(self, brightness: Array, scale: int, figure: Figure, full_size: tuple[int, int]) -> Points:
+        patch, turn = self.cells * self.cell, _TURNS.index(self.turn)
+        if turn == _OWN:
+            window = (patch // 4 * 2 + 1,) * 2
+            brightness = cv2.blur(cv2.blur(brightness, window), window)
+        return _points(brightness, full_size, 3 * patch // 8, self.step, scale, turn, figure)
+
+    def batch_size(self) -> int:
+        return int(np.clip(2**15 // (self.max_side / self.step) ** 2, 1, 32))
+
+
+@cache
+def cell_offsets(cells: int, cell: float) -> Int32s:
+    """(poses, cells², 2): where each cell of a patch lies in a map, as x and y from the patch's centre."""
+    v, u = (np.mgrid[:cells, :cells].reshape(2, -1) - (cells - 1) / 2) * cell
+    angles = 2 * np.pi * np.arange(DIRECTIONS)[:, None] / DIRECTIONS
+    turned = np.stack([np.cos(angles) * u - np.sin(angles) * v, np.sin(angles) * u + np.cos(angles) * v], axis=2)
+    return np.asarray(np.rint(np.concatenate([turned, [np.column_stack([-u, v])]])), np.int32)
+
+
+@compiled
+def _points(
+    smooth: Array, full_size: tuple[int, int], margin: int, step: int, scale: int, turn: int, figure: Figure
+) -> Points:
+    (height, width), (centre_x, centre_y), (spread_x, spread_y) = smooth.shape, figure.centre, figure.spread
+    columns, rows = max((width - 2 * margin) // step + 1, 0), max((height - 2 * margin) // step + 1, 0)
+    left, top, side = (width - (columns - 1) * step) // 2, (height - (rows - 1) * step) // 2, len(figure.weights)
+    pixels, poses = np.empty((rows * columns, 2), np.int32), np.zeros(rows * columns, np.int32)
+    xy, places, count = np.empty((rows * columns, 2), np.float32), np.empty((rows * columns, 2), np.uint8), 0
+    for row in range(rows):
+        for column in range(columns):
+            x, y = min(left + column * step, width - 2), min(top + row * step, height - 2)
+            u, v = (x + 0.5) / width, (y + 0.5) / height
+            dither = (row * 0.7548777 + column * 0.5698403) % 1  # evenly spread, as the R2 sequence is
+            if figure.weights[int(v * side), int(u * side)] <= 0.1 + 0.8 * dither:
+                continue
+            pixels[count, 0], pixels[count, 1], xy[count, 0], xy[count, 1] = x, y, u * full_size[0], v * full_size[1]
+            u, v = u - centre_x, v - centre_y
+            first, second = u / spread_x, v / spread_y
+            if turn == _MIRROR:
+                poses[count], first = DIRECTIONS * (u > 0), abs(first) - 0.9
+            elif turn >= _RADIAL:
+                dx, dy = u * width, v * height
+                if turn == _OWN:
+                    dx, dy = smooth[y, x + 1] - smooth[y, x - 1], smooth[y + 1, x] - smooth[y - 1, x]
+                angle = math.atan2(np.float32(dy), np.float32(dx))
+                poses[count] = int(angle * (DIRECTIONS / (2 * np.pi)) + DIRECTIONS + 0.5) % DIRECTIONS
+                first, second = 1.4 * (math.sqrt(first * first + second * second) - 1.3), 0.7 * (scale - 1)
+            places[count, 0] = min(max(128.5 + _UNIT * first, 0), 255)
+            places[count, 1] = min(max(128.5 + _UNIT * second, 0), 255)
+            count += 1
+    return Points(pixels[:count], poses[:count], xy[:count], places[:count])

@@ -1,0 +1,85 @@
+"""RootSIFT of each colour or channel, on turned patches (after van de Sande, Gevers and Snoek's OpponentSIFT, 2010).
+
+The cells are those of dense SIFT. Turning a patch moves them, and shifts each one's 8 orientations, which are
+interpolated. All planes are normalised together, so a grey patch stays without colour.
+"""
+
+import numpy as np
+
+from sorf.core._vectors.lanes import convert, full, join, load, maximum, minimum, multiply_add, sqrt, store, total
+from sorf.core.arrays import Array, Bytes
+from sorf.core.compiled import compiled
+from sorf.features.dense_sift import pooled_cells
+from sorf.features.turned import DIRECTIONS, Points, TurnedStage, cell_offsets
+
+_SPACING = 2  # pixels between the cells of the map
+_SIGMA, _CONTRAST = 0.5, 5.0
+_CHROMA_GAIN = 1.5
+
+
+class TurnedSift(TurnedStage):
+    """SIFT descriptors of each colour, on patches that are mirrored or turned."""
+
+    name = "turned_sift"
+    cell = 4
+
+    def values(self, planes: int) -> int:
+        return 8 * planes * self.cells**2
+
+    def describe_points(self, planes: list[Array], points: Points, out: Bytes) -> None:
+        offsets = cell_offsets(self.cells, self.cell / _SPACING)
+        (height, width), border = planes[0].shape, int(offsets.max())
+        rows, columns = height // _SPACING + 1, width // _SPACING + 1
+        # Each cell's orientations stand twice in a row, so that any shift of them is one load.
+        cells = np.zeros((rows + 2 * border, columns + 2 * border, len(planes), 16), np.float32)
+        for index, plane in enumerate(planes):
+            if index == 0 or plane.min() < plane.max() - 0.01:  # a grey image has no colour
+                corner = -self.cell // 2
+                pooled = pooled_cells(plane, _SIGMA, self.cell, _SPACING, corner, corner, rows, columns, halved=False)
+                gain = _CHROMA_GAIN if index and len(planes) == 3 else 1
+                _lay_out(pooled, gain, self.turn == "mirror", cells[border:, border:, index])
+        steps = (offsets[..., 1] * cells.shape[1] + offsets[..., 0]) * len(planes) * 16
+        _gather(cells, border, steps, points, out)
+
+
+@compiled
+def _lay_out(pooled: Array, gain: float, mirrored: bool, cells: Array) -> None:
+    """For mirroring, the second eight are the orientations of the mirror image."""
+    both = np.empty(16, np.float32)
+    for row in range(pooled.shape[0]):
+        for column in range(pooled.shape[1]):
+            lanes = load(pooled, (row * pooled.shape[1] + column) * 8, 8) * gain
+            store(both, 0, join(lanes, lanes))
+            for direction in range(8 * mirrored):
+                both[8 + direction] = both[(4 - direction) & 7]
+            for value in range(16):
+                cells[row, column, value] = both[value]
+
+
+@compiled
+def _gather(cells: Array, border: int, steps: Array, points: Points, out: Array) -> None:
+    planes, length = cells.shape[2], 8 * cells.shape[2] * steps.shape[1]
+    values = np.empty(length, np.float32)
+    for point in range(len(out)):
+        x, y, pose = points.pixels[point, 0], points.pixels[point, 1], points.poses[point]
+        shift, part = divmod(8 * pose, DIRECTIONS)
+        share, following = np.float32(part / DIRECTIONS), part > 0
+        centre = (((y + 1) // _SPACING + border) * cells.shape[1] + (x + 1) // _SPACING + border) * planes * 16 + shift
+        squares = full(0.0, 8)
+        for cell in range(steps.shape[1]):
+            for plane in range(planes):
+                at = centre + steps[pose, cell] + 16 * plane
+                lanes = load(cells, at, 8)
+                lanes = multiply_add(load(cells, at + following, 8) - lanes, share, lanes)
+                squares = multiply_add(lanes, lanes, squares)
+                store(values, 8 * (cell * planes + plane), lanes)
+        norm, sums = np.sqrt(total(squares)), full(0.0, 8)
+        most = np.float32(0.2) * norm
+        for at in range(0, length, 8):
+            sums = sums + minimum(load(values, at, 8), most)
+        gain = (
+            np.float32(512) * min(norm / np.float32(_CONTRAST), np.float32(1)) / np.sqrt(total(sums) + np.float32(1e-9))
+        )
+        for at in range(0, length, 8):
+            root = sqrt(maximum(minimum(load(values, at, 8), most), 0.0))
+            store(out, point * out.shape[1] + at, convert(minimum(root * gain + 0.5, 255.0), np.uint8))

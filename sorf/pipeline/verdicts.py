@@ -1,0 +1,56 @@
+"""A saved model's answers, with what it knows that it has not seen."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from sorf.classifiers.calibration import softmax
+from sorf.core.arrays import Array
+from sorf.core.parallel import chunks, thread_map
+from sorf.data.images import Image
+from sorf.pipeline.model import Model
+from sorf.pipeline.novelty import Signatures
+from sorf.store.pictures import picture
+
+BLANK, UNFAMILIAR = "blank", "unfamiliar"
+
+_BATCH = 16  # images; answers start at once, and memory stays flat
+_FLAT, _NEARLY_FLAT = 0.3, 4  # deviations in grey levels: of a blank frame, and of one with a sensor's noise
+_FADING = 2.0
+
+
+class Verdict(NamedTuple):
+    probabilities: Array  # (classes,), given that the image shows one of them
+    familiarity: float  # by which a score is lowered: 1 for an image without a flag
+    flag: str
+
+
+def judge(model: Model, images: Sequence[Image], jobs: int) -> Iterator[Verdict]:
+    """Of surveyed images. Those that do not suit the model are refused at once."""
+    batches = thread_map(partial(_judge_batch, model), chunks(model.exposure.apply(images), _BATCH), jobs)
+    return (verdict for batch in batches for verdict in batch)
+
+
+def _judge_batch(model: Model, images: Sequence[Image]) -> list[Verdict]:
+    rows, signatures = [], []
+    for channel, words in zip(model.channels, model.words(images), strict=True):
+        rows.append(channel.encode(words))
+        signatures.append(Signatures().encode(words))
+    probabilities = softmax(model.scores(rows).astype(np.float64))
+    excess = model.novelty.excess(signatures) if model.novelty else np.zeros(len(images))
+    is_empty = ~np.any([each.scales for each in signatures], axis=0)
+    return [*map(_verdict, images, probabilities, excess.tolist(), is_empty)]
+
+
+def _verdict(image: Image, probabilities: Array, excess: float, is_empty: bool) -> Verdict:
+    pixels = picture(image, 128, enlarge=False, cache=None)
+    deviation = max(cv2.meanStdDev(band)[1].item() for band in cv2.split(pixels))
+    if is_empty or deviation < _FLAT or (excess > 0 and deviation < _NEARLY_FLAT):
+        return Verdict(probabilities, 0, BLANK)
+    return (
+        Verdict(probabilities, math.exp(-_FADING * excess), UNFAMILIAR) if excess > 0 else Verdict(probabilities, 1, "")
+    )
