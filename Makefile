@@ -10,9 +10,9 @@ ZHANG := $(foreach set,caltech101 scenes15 graz02,$(set)_logpolar $(set)_pairs_s
 CHECKS := caltech101_spm $(foreach set,caltech101 scenes15,$(set)_lazebnik $(set)_fair)
 PARRISH := eth80_percepts toys_percepts
 BEYOND := caltech101_best caltech101_best_20 scenes15_best caltech101_ablation scenes15_ablation
-KERNEL_TESTS := $(foreach name,features codebooks encoders classifiers regions percepts vectors,tests/test_$(name).py)
+KERNEL_TESTS := $(foreach name,features codebooks encoders classifiers regions percepts vectors turned ridge,tests/test_$(name).py)
 
-.PHONY: demo test test-kernels lint bench reproduce beyond docs
+.PHONY: suite demo test test-kernels lint bench reproduce beyond docs
 
 demo: $(VENV)/core  ## Compare three methods on pictures that need no download
 	$(BIN)/sorf run demo
@@ -38,11 +38,18 @@ reproduce: $(VENV)/core  ## Every table of both theses. It resumes where it stop
 beyond: $(VENV)/core  ## The strongest recipes, and their ablations
 	$(BIN)/sorf run $(BEYOND)
 	$(BIN)/sorf run $(SORF_DATA)/eu_moths $(SORF_DATA)/galaxy_zoo --out results/own_images
+	$(BIN)/sorf run $(SORF_DATA)/flowers102 $(SORF_DATA)/eurosat_deic --out results/own_images \
+		--method 'Fisher vectors of SIFT and colour' --set dataset.near_copies=false
 	$(BIN)/python docs/generate.py
 
 bench: $(VENV)/bench  ## sorf beside VLFeat, faiss and scikit-learn. Needs libvlfeat, and an idle machine.
 	$(BIN)/python benchmarks/pipelines.py
 	$(BIN)/python benchmarks/stages.py
+	$(BIN)/python docs/generate.py
+
+suite: $(VENV)/bench  ## The default method beside a pretrained probe, and the search for copies. Needs an idle machine.
+	$(BIN)/python benchmarks/suite.py
+	$(BIN)/python benchmarks/copies.py
 	$(BIN)/python docs/generate.py
 
 docs: $(VENV)/core  ## Fill the docs' tables from results/ and the stage classes

@@ -127,10 +127,10 @@ def ablation(sets, models, seed):
             frame = sorf.run(ABLATION, {"dataset.path": folder})
         columns.append(frame["mean"].to_numpy())
     table = np.column_stack([*columns, np.mean(columns, axis=0)])
-    rows = [[frame.method[0], *(f"{value:.1f}" for value in table[0])]]
+    rows = [[frame.variant[0], *(f"{value:.1f}" for value in table[0])]]
     rows += [
         [name, *(f"{value:+.1f}" for value in row)]
-        for name, row in zip(frame.method[1:], table[1:] - table[0], strict=True)
+        for name, row in zip(frame.variant[1:], table[1:] - table[0], strict=True)
     ]
     return ["Change", *(folder.name for folder in sets), "Mean"], rows
 

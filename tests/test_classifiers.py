@@ -103,7 +103,7 @@ def problem(classes, count=150, seed=0, noise=1.0):
 
 def fit(svm, channels, labels, weights=(1.0,), calibrate=False, groups=None):
     training = TrainingRows(channels, weights, labels, np.arange(len(labels)) if groups is None else groups)
-    return select(svm, training, [len(labels)], calibrate, np.random.default_rng(0))
+    return select(svm, training, [len(labels)], calibrate, np.random.default_rng(0)).classifier
 
 
 @pytest.mark.parametrize("classes", [2, 3, 7])
@@ -140,7 +140,8 @@ def test_c_is_chosen_by_cross_validation():
     labels[np.flatnonzero(labels)[:45]] = 2
     keep = labels < 2  # 75 against 30: too small a C predicts the larger class
     rows = [SparseRows.from_dense(train[keep])]
-    assert fit(Svm(scaling="none", c=(1e-6, 1.0)), rows, labels[keep]).classifier.c == 1.0
+    chosen, expected = (fit(Svm(scaling="none", c=c), rows, labels[keep], calibrate=True) for c in ((1e-6, 1), 1))
+    np.testing.assert_array_equal(chosen.scores(rows), expected.scores(rows))
 
 
 def test_calibrated_scores_are_as_confident_as_they_are_right():
@@ -159,7 +160,7 @@ def test_copies_of_an_image_do_not_inflate_the_calibration():
     grouped, leaky = (
         fit(Svm(), rows, np.tile(labels, 4), calibrate=True, groups=g) for g in (np.tile(np.arange(60), 4), None)
     )
-    assert grouped.sharpness < leaky.sharpness / 3
+    assert grouped.gains[0] < leaky.gains[0] / 3
 
 
 def test_a_class_with_one_image_can_be_trained():

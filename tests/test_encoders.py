@@ -194,3 +194,13 @@ def test_vlad_equals_the_plain_version_in_any_layout(layout):
             None,
         )
         np.testing.assert_allclose(row, expected.ravel(), atol=np.abs(expected).max() / 200)
+
+
+def test_counts_are_appended_to_the_residuals_with_their_share_of_the_energy():
+    rng, shares = np.random.default_rng(0), np.array([0.4, 0.3, 0.2, 0.1, 0])
+    ids = np.repeat(np.arange(5), (200 * shares).astype(int))[:, None]
+    features = features_of([rng.uniform(0, 100, (200, 2))], [rng.integers(0, 256, (200, 16), np.uint8)])
+    words = Words(features, ids, 5, mixture=Mixture(np.full(5, 0.2), np.full((5, 16), 128), np.full((5, 16), 5000)))
+    plain, (joined,) = Fisher().encode(words).dense(), Fisher(counts=0.3).encode(words).dense()
+    np.testing.assert_array_equal(joined[:160], plain[0])
+    np.testing.assert_allclose(np.square(joined[160:]).reshape(5, -1).sum(axis=1), 0.3 * shares, rtol=0.05)

@@ -219,6 +219,6 @@ def test_a_containers_memory_limit_is_met_before_the_work(images, sorf_cli, monk
 @pytest.mark.skipif(not psutil.LINUX, reason="other systems do not enforce it")
 def test_ulimit_counts_as_the_memory():
     code = "import resource, psutil; from sorf.core.memory import free_memory\n"
-    code += "resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 10**8, -1))\n"
+    code += "resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 10**9, -1))\n"
     code += "print(free_memory())"
-    assert int(subprocess.check_output([sys.executable, "-c", code])) == pytest.approx(10**8, rel=0.1)
+    assert int(subprocess.check_output([sys.executable, "-c", code])) == pytest.approx(10**9 - 2**29, rel=0.1)

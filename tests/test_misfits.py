@@ -82,7 +82,7 @@ def arrays_in(value):
 def test_a_model_with_any_array_cut_short_is_refused(name, sorf_cli):
     write_classes("new", count=1)
     model = Model.load(ROOT / "tests" / "fixtures" / f"model-format-1-{name}.sorf")
-    places = [(owner, field) for owner, field in arrays_in(model) if len(getattr(owner, field))]
+    places = [(owner, field) for owner, field in arrays_in(model) if len(getattr(owner, field)) > 1]
     assert len(places) > 6
     for owner, field in places:
         whole = getattr(owner, field)

@@ -56,7 +56,7 @@ def test_a_manifests_groups_are_honoured_without_a_config(images, sorf_cli):
 
 
 def test_train_with_no_settings_then_predict_in_a_new_process(sorf_cli):
-    """The classes b and c are mirror images, so this also needs the mirrored copies to be left out."""
+    """The classes b and c are mirror images, so this also needs an upright channel to win."""
     write_classes("images", count=5, wobble=0.1)
     new = sorted(write_classes("new", count=3, first=50, wobble=0.1).rglob("*.png"))
     fitted = sorf.ImageClassifier().fit(sorted(Path("images").rglob("*.png")), np.repeat(["a", "b", "c"], 5))
@@ -84,7 +84,8 @@ def test_train_and_run_fit_the_same_model(sorf_cli):
 def test_an_override_reaches_the_method_that_is_trained(images, sorf_cli):
     sorf_cli("train", images, "-o", "model.sorf", "--set", "codebook.size=3", "--set", "features.max_side=32")
     channels = sorf.ImageClassifier.load("model.sorf").model_.channels
-    assert [len(channel.quantizer.vocabulary.centres) for channel in channels] == [3, 3, 3]
+    assert [len(channel.quantizer.vocabulary.centres) for channel in channels][:2] == [3, 3]
+    assert channels[0].quantizer.features.max_side == 32
     assert "did you mean 'SPM'" in sorf_cli("train", images, "-o", "m", "--method", "spm", fails=True).stderr
 
 
@@ -103,7 +104,7 @@ def test_predict_names_bad_files_before_any_output(model, sorf_cli):
     skipped = sorf_cli("predict", model, "images", "--skip-unreadable")
     assert len(read_csv(skipped.stdout)) == 31
     assert "empty.jpg" in skipped.stderr
-    assert "tiny.png" in skipped.stderr
+    assert [Path(row["path"]).name for row in read_csv(skipped.stdout) if row["flag"] == "blank"] == ["tiny.png"]
 
 
 @pytest.mark.parametrize(

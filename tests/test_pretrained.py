@@ -69,3 +69,13 @@ def test_a_wrong_side_and_missing_weights_are_refused(tmp_path):
     transformers.ViTConfig(**{**TINY, "num_hidden_layers": 2}, image_size=32).save_pretrained(folder)
     with pytest.raises(sorf.SorfError, match=r"lacks \d+ weights"):
         pretrained.Pretrained(model=folder, side=32).describe_all(PICTURES)
+
+
+def test_pretrained_adds_channels_to_the_default_method(images, sorf_cli, monkeypatch, tmp_path):
+    transformers = pytest.importorskip("transformers", reason="needs the pretrained extra")
+    # A folder of that name stands in for the hub.
+    saved(transformers.Dinov2Model(transformers.Dinov2Config(**TINY)), tmp_path / "facebook" / "dinov2-small")
+    assert "DINOv2 patches: 100%" in sorf_cli("train", images, "-o", "model", "--pretrained").stderr
+    assert len(sorf_cli("predict", "model", images).stdout.splitlines()) == 31
+    work = sorf_cli("run", images, "--pretrained", "--dry-run").stdout
+    assert "Fisher vectors of SIFT and colour, with DINOv2" in work

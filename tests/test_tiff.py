@@ -141,7 +141,7 @@ def test_a_weak_stain_gets_a_window_of_its_own():
     assert Exposure.fit(images).apply(images)[0].pixels(True, 64).std(axis=(0, 1)).min() > 15
 
 
-@pytest.mark.parametrize(("bands", "telling"), [(2, 1)])
+@pytest.mark.parametrize(("bands", "telling"), [(2, 1), (4, 3), (13, 11)])
 def test_every_channel_counts_under_the_default_method(bands, telling):
     rng, labels = np.random.default_rng(0), np.arange(36) % 3
     stacks = np.array([[blobs(rng, 48, 48) for _ in range(bands)] for _ in labels]).transpose(0, 2, 3, 1)

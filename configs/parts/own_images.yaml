@@ -13,13 +13,14 @@ methods:
     features: {name: turned_sift, max_side: 256, magnify: 2, enlarge: true}
     projection: {name: pca, size: 62, whiten: 0.5, keep: 2}
     codebook: {name: kmeans, size: 256, iterations: 12}
-    encoder: fisher
+    encoder: {name: fisher, counts: 0.1}
     classifier: ridge
     channels:
-      upright SIFT: {features: {grey: true}}
+      upright colour SIFT: {features: {cells: 3}}
       SIFT at any rotation: {features: {grey: true, turn: own, step: 3}}
       mirrored colour SIFT of the figure: {features: {cells: 3, turn: mirror, figure: true}}
       radial colour SIFT of the figure: {features: {cells: 3, turn: radial, figure: true}}
+      SIFT of channel: {features: {grey: true, band: each}, codebook: {size: 64}}  # for stacks only
       pixels at any rotation:
         features: {name: turned_pixels, max_side: 256, magnify: 2, enlarge: true, cells: 5, turn: own}
         projection: {size: 30}

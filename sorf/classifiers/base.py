@@ -12,6 +12,8 @@ from sorf.core.ending import Encoding, Ending
 from sorf.core.rows import Rows
 from sorf.core.stage import parameter
 
+_EVEN = 1.25  # classes whose sizes are within this factor need no balancing
+
 
 @dataclass(frozen=True)
 class TrainingRows:
@@ -79,6 +81,10 @@ class ClassifierStage(Ending):
         "Decide as if all classes were equally common, and not by their shares of the training images",
         later=True,
     )
+
+    def balances(self, labels: Int64s) -> bool:
+        sizes = np.bincount(labels)
+        return self.balanced and bool(sizes.max() > _EVEN * sizes.min())
 
     @abstractmethod
     def candidates(self, training: TrainingRows, rng: np.random.Generator) -> Sequence[Candidate]:

@@ -15,7 +15,7 @@ from sorf.core.folds import large_groups
 
 _USUAL_PENALTY = 0.01  # of the mean diagonal
 _PRIOR = 0.3  # how many images' worth of evidence holds each logarithm near its start
-_STEPS = 14
+_STEPS = 25
 
 
 class LeftOut:

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from sorf.core._vectors.lanes import WIDTH, Lanes, full, load, multiply_add, store, where_less
+from sorf.core._vectors.lanes import WIDTH, Lanes, full, load, maximum, minimum, multiply_add, store, where_less
 from sorf.core.arrays import Array, Float32s, aligned_zeros, offsets_of
 from sorf.core.checks import are_offsets, conform, is_within, require
 from sorf.core.compiled import compiled, inlined
@@ -59,6 +59,7 @@ class OneVsOne(Stored):
     starts: Array
     coefficients: Float32s  # (classes − 1, support)
     intercepts: Array
+    soft: bool = False  # a vote is shared within the margin: whole votes are too coarse to be balanced afterwards
 
     def __post_init__(self) -> None:
         conform(self, "support", np.int32, None)
@@ -78,7 +79,7 @@ class OneVsOne(Stored):
         require(is_within(self.support, 0, len(gram)), "OneVsOne.support must be among the training images")
         votes = np.zeros((len(self.starts) - 1, gram.shape[1] + WIDTH), np.float32)
         panel = aligned_zeros((len(self.support), WIDTH), np.float32)
-        _vote(gram, self.support, self.starts, self.coefficients, self.intercepts, panel, votes)
+        _vote(gram, self.support, self.starts, self.coefficients, self.intercepts, self.soft, panel, votes)
         return votes[:, : gram.shape[1]].T
 
 
@@ -92,7 +93,14 @@ def _weighted_sum(panel: Array, coefficients: Array, start: int, stop: int) -> L
 
 @compiled
 def _vote(
-    gram: Array, support: Array, starts: Array, coefficients: Array, intercepts: Array, panel: Array, votes: Array
+    gram: Array,
+    support: Array,
+    starts: Array,
+    coefficients: Array,
+    intercepts: Array,
+    soft: bool,
+    panel: Array,
+    votes: Array,
 ) -> None:
     classes, stride = votes.shape
     for first in range(0, gram.shape[1], WIDTH):
@@ -105,7 +113,7 @@ def _vote(
             for high in range(low + 1, classes):
                 decision = _weighted_sum(panel, coefficients[high - 1], starts[low], starts[low + 1]) + intercepts[pair]
                 decision = decision + _weighted_sum(panel, coefficients[low], starts[high], starts[high + 1])
-                won = where_less(0.0, decision, 1.0, 0.0)
+                won = minimum(maximum(decision * 0.5 + 0.5, 0.0), 1.0) if soft else where_less(0.0, decision, 1.0, 0.0)
                 store(votes, low * stride + first, load(votes, low * stride + first, WIDTH) + won)
                 store(votes, high * stride + first, load(votes, high * stride + first, WIDTH) + (1.0 - won))
                 pair += 1

@@ -33,6 +33,8 @@ class Ridge(ClassifierStage):
         fitted = [_centred(rows) for rows in sample.channels]
         grams, given = np.array([gram for *_, gram in fitted]), np.divide(training.weights, sum(training.weights))
         counted = groups_per_class(sample.labels, sample.groups)[sample.labels] > 1
+        varying = np.array([gain > 0 for _, gain, _, _ in fitted])
+        given *= varying if varying.any() else 1
         if self.adaptive:
             shares, penalty = best_mixture(grams, given.tolist(), sample.labels, sample.groups, counted)
             shares[shares < _LEAST_SHARE / len(shares)] = 0

@@ -12,8 +12,6 @@ from sorf.classifiers.calibration import Calibrated
 from sorf.core.arrays import Array
 from sorf.core.folds import assign_folds, groups_per_class
 
-_EVEN = 1.25  # classes whose sizes are within this factor need no balancing
-
 
 class Selection(NamedTuple):
     classifier: FittedClassifier  # of the channels that have a share
@@ -26,8 +24,7 @@ def select(
     classifier: ClassifierStage, training: TrainingRows, sizes: Sequence[int], calibrate: bool, rng: np.random.Generator
 ) -> Selection:
     """`sizes` says how many of the first rows may be trained on: all, or perhaps also only the original images."""
-    labels, counts = training.labels, np.bincount(training.labels)
-    balanced = classifier.balanced and counts.max() > _EVEN * counts.min()
+    labels, balanced = training.labels, classifier.balances(training.labels)
     choices = [*product(sizes, classifier.candidates(training, rng))]
     size, candidate = choices[(len(choices) - 1) // 2]
     if len(choices) == 1 and not calibrate and not balanced:

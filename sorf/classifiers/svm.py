@@ -1,6 +1,7 @@
 """The support vector machine. Its defaults are those of WEKA's SMO, which Zhang 2013 uses."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -80,6 +81,8 @@ class _Machine(FoldByFold):
         return KernelModel(self._kernels, self._gains, decision).collapsed()
 
     def _solve(self, gram: Array, labels: Array) -> OneVsOne | OneVsRest:
-        voting = self._svm.multiclass == "one_vs_one" and labels.max() > 1
-        weights = len(labels) * class_balance(labels) if self._svm.balanced else None
-        return (OneVsOne if voting else OneVsRest).fit(gram, labels, self._c, weights)
+        balances = self._svm.balances(self.training.labels)
+        weights = len(labels) * class_balance(labels) if balances else None
+        if self._svm.multiclass == "one_vs_rest" or labels.max() == 1:
+            return OneVsRest.fit(gram, labels, self._c, weights)
+        return replace(OneVsOne.fit(gram, labels, self._c, weights), soft=balances)

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
+from sorf.core.memory import WORKING_BYTES, memory_limit
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -29,12 +31,12 @@ def thread_map(function: Callable[[Item], Result], items: Sequence[Item], jobs: 
 
 
 def cores(jobs: int | None) -> int:
-    """None is every core. As in scikit-learn, so is -1, and -2 is all but one."""
+    """None is every core that the memory suffices for. As in scikit-learn, so is -1, and -2 is all but one."""
     if jobs and jobs > 0:
         return jobs
     from joblib import cpu_count
 
-    return max(int(cpu_count()) + 1 + (jobs or -1), 1)
+    return max(min(int(cpu_count()) + 1 + (jobs or -1), memory_limit() // WORKING_BYTES), 1)
 
 
 @contextmanager

@@ -6,10 +6,12 @@ With the residuals r = x − mean of a word's descriptors, and their weights g, 
     fisher  Σ g r / σ  and  Σ g (r² / σ² − 1) / √2,  both over √prior
 
 Then come the signed power, L2 normalisation of each word's block or each cell, the cell's weight, and L2 overall.
+Residuals average to zero, so they say little about how common a word is; `counts` adds that.
 """
 
 from abc import abstractmethod
-from typing import ClassVar, Literal
+from collections.abc import Iterable
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 
@@ -25,6 +27,9 @@ from sorf.core.traits import CENTRES
 from sorf.encoders.base import Encoder
 from sorf.encoders.layouts import Layout
 
+_REPEATS = 16
+_FEW_IMAGES = 100
+
 
 class Residuals(Encoder):
     reads_descriptors = True
@@ -33,10 +38,22 @@ class Residuals(Encoder):
     layout: Layout = parameter("whole", "The cells that are encoded", validate_default=True)
     root: bool = parameter(True, "Power normalisation: the signed square root of each value")
     normalize: Literal["word", "cell"] = parameter("word", "What is L2-normalised before the whole vector is")
+    counts: float = parameter(
+        0.0,
+        "Append the square roots of the words' shares, with this energy; the residuals have 1. More for under 100 images",
+        ge=0,
+        le=1,
+        later=True,
+    )
 
     @abstractmethod
     def factors(self, mixture: Mixture) -> Array:
         """(words, orders, length): what each sum of residuals, and of their squares less the variance, is scaled by."""
+
+    def fit(self, batches: Iterable[Words], labels: Array) -> Self:
+        """A word's residuals add up to zero over the images that it was fitted to. If those are few, that makes images
+        that share the word seem unlike each other, so the counts must weigh more."""
+        return self.model_copy(update={"counts": min(self.counts * max(_FEW_IMAGES / len(labels), 1), 1.0)})
 
     def encode(self, words: Words) -> ByteRows:
         mixture, features = words.mixture, words.features
@@ -52,12 +69,21 @@ class Residuals(Encoder):
         sums = aligned_zeros((*mass.shape, 2, means.shape[1]), np.float32)
         values = np.empty((len(features), len(cell_weights), *factors.shape), np.int8)
         scales = np.empty(len(features), np.float32)
+        counts = np.empty((len(features), words.size), np.float32)
         for image, span in enumerate(features.spans()):
             add_moments(points, words.ids, words.weights, cells, span.start, span.stop, means, mass, sums)
             squares, peaks = _transform(sums, mass, variances, factors, self.root)
             scales[image] = _round(sums, *self._normalized(squares, peaks, cell_weights), values[image])
+            counts[image] = mass.sum(axis=0)
             mass.fill(0)
-        return ByteRows(values[..., :length].reshape(len(features), -1), scales)
+        rows = ByteRows(values[..., :length].reshape(len(features), -1), scales)
+        return self._with_counts(rows, counts) if self.counts else rows
+
+    def _with_counts(self, rows: ByteRows, counts: Array) -> ByteRows:
+        """Each is repeated, so that it is as small as the residuals, with which it shares a scale."""
+        energies = self.counts / _REPEATS * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-9)
+        steps = np.rint(np.sqrt(energies) / np.maximum(rows.scales[:, None], 1e-9)).clip(0, 127).astype(np.int8)
+        return ByteRows(np.hstack([rows.values, steps.repeat(_REPEATS, axis=1)]), rows.scales)
 
     def _normalized(self, squares: Array, peaks: Array, cell_weights: Array) -> tuple[Array, float]:
         """The factor of each word's block in each cell, and the largest value that results."""
@@ -68,7 +94,7 @@ class Residuals(Encoder):
         return gains, float((peaks * gains).max())
 
     def width(self, words: int, length: int) -> int:
-        return len(self.layout.cell_weights()) * words * self.orders * length
+        return len(self.layout.cell_weights()) * words * self.orders * length + _REPEATS * words * bool(self.counts)
 
     def needs(self) -> set[str]:
         return {CENTRES}

@@ -76,6 +76,10 @@ class FeatureStage(Stage):
         side = 2 ** (round(2 * math.log2(max(usual_side(), _SMALL_IMAGE))) / 2)
         return self.model_copy(update={"max_side": min(round(self.magnify * side), self.max_side), "magnify": None})
 
+    def for_stacks_of(self, bands: int) -> list[Self]:
+        """The stages that it stands for, on images of so many channels; 0 means grey or RGB photographs."""
+        return [self]
+
     def seen_side(self) -> int:
         """The most pixels that it sees along a side."""
         return self.max_side

@@ -13,13 +13,14 @@ figure, and places are relative to that.
 import math
 from abc import abstractmethod
 from functools import cache
-from typing import ClassVar, Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import cv2
 import numpy as np
 
 from sorf.core.arrays import Array, Bytes, Float32s, Int32s
 from sorf.core.compiled import compiled
+from sorf.core.errors import SorfError
 from sorf.core.stage import parameter
 from sorf.features.base import FeatureStage
 from sorf.features.figure import WHOLE, Figure, find_figure
@@ -51,6 +52,9 @@ class TurnedStage(FeatureStage):
     turn: Literal["none", "mirror", "radial", "own"] = parameter("none", "How each patch is turned")
     figure: bool = parameter(False, "Describe only what stands out from the image's border")
     grey: bool = parameter(False, "Describe the brightness alone, and not each colour or channel")
+    band: int | Literal["each"] | None = parameter(
+        None, "Describe only this channel, from 1. Each makes a channel for each of a stack's, and none of a photograph"
+    )
     cells: int = parameter(4, "Cells along each side of a patch", ge=2, le=8)
     step: int = parameter(4, "Pixels between patches", ge=1, le=64)
     scales: int = parameter(5, "How many sizes of the image are described, each smaller by √2", ge=1, le=12)
@@ -67,7 +71,16 @@ class TurnedStage(FeatureStage):
     def length(self) -> int:
         return self.values(1 if self.grey else 3) + PLACE_BYTES
 
+    def for_stacks_of(self, bands: int) -> list[Self]:
+        if self.band == "each":
+            return [self.model_copy(update={"band": band + 1}) for band in range(bands)]
+        if self.band is not None and not 1 <= self.band <= (bands or 3):
+            raise SorfError(f"features.band is {self.band}, but the images' channels are 1 to {bands or 3}")
+        return [self]
+
     def describe(self, image: Array) -> tuple[Array, Array]:
+        if isinstance(self.band, int):
+            image = image[..., [self.band - 1] * 3]
         figure, height, width = find_figure(image) if self.figure else WHOLE, *image.shape[:2]
         sizes = [(round(width / 2 ** (scale / 2)), round(height / 2 ** (scale / 2))) for scale in range(self.scales)]
         levels = [self._planes(image)]

@@ -12,7 +12,6 @@ from sorf.core.compiled import compiled
 from sorf.features.dense_sift import pooled_cells
 from sorf.features.turned import DIRECTIONS, Points, TurnedStage, cell_offsets
 
-_SPACING = 2  # pixels between the cells of the map
 _SIGMA, _CONTRAST = 0.5, 5.0
 _CHROMA_GAIN = 1.5
 
@@ -27,19 +26,21 @@ class TurnedSift(TurnedStage):
         return 8 * planes * self.cells**2
 
     def describe_points(self, planes: list[Array], points: Points, out: Bytes) -> None:
-        offsets = cell_offsets(self.cells, self.cell / _SPACING)
+        stays_on_the_grid = self.turn in ("none", "mirror") and self.cells % 2 and not self.step % self.cell
+        spacing = self.cell if stays_on_the_grid else 2  # pixels between the cells of the map
+        offsets = cell_offsets(self.cells, self.cell / spacing)
         (height, width), border = planes[0].shape, int(offsets.max())
-        rows, columns = height // _SPACING + 1, width // _SPACING + 1
+        rows, columns = height // spacing + 1, width // spacing + 1
         # Each cell's orientations stand twice in a row, so that any shift of them is one load.
         cells = np.zeros((rows + 2 * border, columns + 2 * border, len(planes), 16), np.float32)
         for index, plane in enumerate(planes):
             if index == 0 or plane.min() < plane.max() - 0.01:  # a grey image has no colour
                 corner = -self.cell // 2
-                pooled = pooled_cells(plane, _SIGMA, self.cell, _SPACING, corner, corner, rows, columns, halved=False)
+                pooled = pooled_cells(plane, _SIGMA, self.cell, spacing, corner, corner, rows, columns, halved=False)
                 gain = _CHROMA_GAIN if index and len(planes) == 3 else 1
                 _lay_out(pooled, gain, self.turn == "mirror", cells[border:, border:, index])
         steps = (offsets[..., 1] * cells.shape[1] + offsets[..., 0]) * len(planes) * 16
-        _gather(cells, border, steps, points, out)
+        _gather(cells, spacing, border, steps, points, out)
 
 
 @compiled
@@ -57,14 +58,15 @@ def _lay_out(pooled: Array, gain: float, mirrored: bool, cells: Array) -> None:
 
 
 @compiled
-def _gather(cells: Array, border: int, steps: Array, points: Points, out: Array) -> None:
+def _gather(cells: Array, spacing: int, border: int, steps: Array, points: Points, out: Array) -> None:
     planes, length = cells.shape[2], 8 * cells.shape[2] * steps.shape[1]
     values = np.empty(length, np.float32)
     for point in range(len(out)):
         x, y, pose = points.pixels[point, 0], points.pixels[point, 1], points.poses[point]
         shift, part = divmod(8 * pose, DIRECTIONS)
         share, following = np.float32(part / DIRECTIONS), part > 0
-        centre = (((y + 1) // _SPACING + border) * cells.shape[1] + (x + 1) // _SPACING + border) * planes * 16 + shift
+        row, column = (y + spacing // 2) // spacing + border, (x + spacing // 2) // spacing + border
+        centre = (row * cells.shape[1] + column) * planes * 16 + shift
         squares = full(0.0, 8)
         for cell in range(steps.shape[1]):
             for plane in range(planes):

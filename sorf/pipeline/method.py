@@ -20,7 +20,7 @@ from sorf.codebooks.pca import Pca
 from sorf.core.ending import Encoding, Ending
 from sorf.core.errors import SorfError
 from sorf.core.keys import key_of
-from sorf.core.memory import memory_limit
+from sorf.core.memory import WORKING_BYTES, require_memory
 from sorf.core.stage import Settings, Stage, parameter
 from sorf.core.traits import COUNTS, DESCRIPTORS, GRID
 from sorf.data.augment import Flips
@@ -32,7 +32,6 @@ from sorf.regions.base import RegionFinder
 MAX_DIMENSIONS = 4_000_000
 
 _MEASURED_IMAGES = 50
-_WORKING_BYTES = 2**29  # of features and words
 _ALWAYS_IN_SPEC = "classifier", "recognizer"  # stored results are known by digests that hold both
 
 
@@ -102,14 +101,24 @@ class Method(Settings):
         return {**spec, **dict.fromkeys(_ALWAYS_IN_SPEC), self.ending.kind: ending}
 
     def suited_to(self, images: Sequence[Image]) -> Self:
-        """With the sizes at which its features work on these training images."""
+        """With the sizes and the channels at which its features work on these training images."""
 
         @cache
         def usual_side() -> float:
             some = images[:: -(-len(images) // _MEASURED_IMAGES)]
             return median(image.side or max(image.decoded(False, 256).values.shape[:2]) for image in some)
 
-        channels = [each.model_copy(update={"features": each.features.suited_to(usual_side)}) for each in self.channels]
+        first = images[0]
+        is_stack = first.bands != 3 or (first.levels is not None and len(first.levels.low) == 3)
+        channels = []
+        for channel in self.channels:
+            stages = channel.features.suited_to(usual_side).for_stacks_of(first.bands if is_stack else 0)
+            labels = [f"{channel} {number + 1}" for number in range(len(stages))] if stages[1:] else [channel.label]
+            channels += [
+                channel.model_copy(update={"features": s, "label": n}) for s, n in zip(stages, labels, strict=False)
+            ]
+        if not channels:
+            raise SorfError("features.band is 'each', but the images are grey or RGB, and no stacks of channels")
         return self.model_copy(update={"channels": tuple(channels)})
 
     def feature_stages(self) -> list[FeatureStage]:
@@ -130,12 +139,8 @@ class Method(Settings):
                 f"an encoding of {widest:,} dimensions is past the limit of {MAX_DIMENSIONS:,}; "
                 "use fewer words (codebook.size) or fewer cells"
             )
-        needed = _WORKING_BYTES + self.ending.fitting_bytes(images, encodings)
-        if needed > (limit := memory_limit()):
-            raise SorfError(
-                f"fitting to {images:,} training images takes about {needed / 1e9:.1f} GB, and this process may "
-                f"have {max(limit, 0) / 1e9:.1f} GB; raise the limit, or train on fewer or without augment"
-            )
+        needed = WORKING_BYTES + self.ending.fitting_bytes(images, encodings)
+        require_memory(needed, f"fitting to {images:,} training images", ", or train on fewer or without augment")
         return needed
 
 

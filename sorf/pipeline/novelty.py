@@ -20,7 +20,9 @@ from sorf.core.rows import ByteRows, Rows
 from sorf.core.stored import Stored
 
 _MOST_WORDS = 512  # beyond this, words share their places in a signature
-_SHRINKAGE = 0.3  # of the mean variance
+_SHRINKAGE = 0.1  # of the mean variance
+_MARGIN = 2  # over the number of images
+_LONGEST_UNIT = 0.5
 _USUAL = 0.96  # of the training images, with each class weighing the same
 
 
@@ -41,6 +43,7 @@ class Signatures:
 class Ellipsoid(Stored):
     centre: Float32s
     whitening: Float32s
+    images: int
 
     def __post_init__(self) -> None:
         conform(self, "centre", np.float32, None)
@@ -51,11 +54,14 @@ class Ellipsoid(Stored):
         centred = signatures - signatures.mean(axis=0, dtype=float)
         variances, axes = np.linalg.eigh(centred.T @ centred)
         whitening = axes / np.sqrt(variances + _SHRINKAGE * variances.mean() + 1e-6)
-        return cls(signatures.mean(axis=0), whitening)
+        return cls(signatures.mean(axis=0), whitening, len(signatures))
 
     def whitened(self, signatures: Array) -> Array:
         require(signatures.shape[1] == len(self.centre), "a signature must have the training signatures' length")
-        return np.asarray((signatures - self.centre) @ self.whitening, float)
+        # The constant stands for the doubt about the centre, which moves when an image is left out.
+        return np.column_stack(
+            [(signatures - self.centre) @ self.whitening, np.full(len(signatures), self.images**-0.5)]
+        )
 
     def left_out(self, signatures: Array, groups: Array) -> Array:
         """The training images' squared distances. A group's leverages H become (I − H)⁻¹ − I without it."""
@@ -81,13 +87,13 @@ class Novelty(Stored):
         )
         typical, limit = np.quantile(distances, [0.5, _USUAL], method="inverted_cdf", weights=class_balance(labels))
         # Of n images, a new one is the furthest once in n + 1 times, so few images need a margin.
-        return cls(ellipsoids, float(typical), float(limit + (limit - typical + 0.1) * 10 / len(labels)))
+        return cls(ellipsoids, float(typical), float(limit + _MARGIN / len(labels)))
 
     def excess(self, channels: Sequence[Rows]) -> Array:
         """How far each image lies beyond the limit, in units of the limit's own distance from a typical image."""
         whitened = (each.whitened(rows.dense()) for each, rows in zip(self.ellipsoids, channels, strict=True))
         distances = _mean_logarithm([np.square(each).sum(axis=1) for each in whitened])
-        return np.asarray((distances - self.limit) / (self.limit - self.typical))
+        return np.asarray((distances - self.limit) / min(self.limit - self.typical, _LONGEST_UNIT))
 
 
 def _mean_logarithm(distances: Sequence[Array]) -> Array:

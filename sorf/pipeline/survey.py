@@ -9,6 +9,7 @@ from sorf.core.arrays import Array
 from sorf.core.errors import log
 from sorf.core.folds import Link
 from sorf.core.keys import key_of
+from sorf.core.memory import WORKING_BYTES, require_memory
 from sorf.core.parallel import chunks, thread_map
 from sorf.core.stored import Stored
 from sorf.data import copies
@@ -43,6 +44,7 @@ def load_datasets(loader: Loader, cache: Cache, jobs: int) -> list[Dataset]:
 def survey(
     listings: Sequence[Listing], skip_unreadable: bool, cache: Cache | None, jobs: int, near_copies: bool = False
 ) -> list[Dataset]:
+    require_memory(WORKING_BYTES // 2, "reading images")
     files = {entry.source for listing in listings for entry in listing.entries if isinstance(entry.source, str)}
     opened = {file: _open(file) for file in files}  # once, since VOC's listings share their files
     datasets = []

@@ -100,8 +100,8 @@ class Trainer:
         self._encoded = {key: self._encoded[key] for key in keys if key in self._encoded}  # the rest is freed
         new = {key: channel for key, channel in zip(keys, method.channels, strict=True) if key not in self._encoded}
         self.regions(method)
-        for _ in thread_map(partial(self.quantizer, method), [*new.values()], self.jobs):
-            pass
+        fit = partial(self.quantizer, method, jobs=max(self.jobs // max(len(new), 1), 1))
+        list(thread_map(fit, [*new.values()], self.jobs))  # side by side, as k-means takes one core
         self._encoded |= {key: self._encode(method, channel, also) for key, channel in new.items()}
         return [self._encoded[key] for key in keys]
 
@@ -113,10 +113,10 @@ class Trainer:
         key = key_of(method.augment and method.augment.key(), finder.key())
         return self._remember(key, lambda: finder.find(features, rng_for(self.seed, "regions")))
 
-    def quantizer(self, method: Method, channel: Channel) -> Quantizer:
+    def quantizer(self, method: Method, channel: Channel, jobs: int = 0) -> Quantizer:
         def fit() -> Quantizer:
             features, components, vocabulary = (
-                self._features(method, channel.features, self.regions(method)),
+                self._features(method, channel.features, self.regions(method), jobs),
                 None,
                 None,
             )
@@ -178,12 +178,14 @@ class Trainer:
         with blaming(channel.encoder):
             return Encoded(fitted, stack(rows), stack(others) if also else None)
 
-    def _features(self, method: Method, stage: FeatureStage, regions: Regions | None) -> TrainingFeatures:
+    def _features(
+        self, method: Method, stage: FeatureStage, regions: Regions | None, jobs: int = 0
+    ) -> TrainingFeatures:
         training = self.training.augmented(method)
 
         def batches(indices: Array) -> Iterator[Features]:
             load = partial(self._load, stage, training.images, regions=regions)
-            return thread_map(load, _batches(indices, stage), self.jobs)
+            return thread_map(load, _batches(indices, stage), jobs or self.jobs)
 
         features = TrainingFeatures(training.labels, batches)
         return features if stage.cached else features.thinned(rng_for(self.seed, "thinning"))
