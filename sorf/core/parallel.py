@@ -1,10 +1,12 @@
-"""Parallel work with joblib.
+"""Parallel work inside a job.
 
 Local workers are threads. The loops that matter release the GIL, so threads lose nothing to processes; they start at
 once, share memory, and cannot outlive the run.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -23,11 +25,16 @@ def thread_map(function: Callable[[Item], Result], items: Sequence[Item], jobs: 
     if jobs == 1 or len(items) < 2:
         yield from map(function, items)
         return
-    from joblib import Parallel, delayed
-
-    with Parallel(jobs, backend="threading") as parallel:
-        for some in chunks(items, 8 * jobs):
-            yield from parallel(delayed(function)(item) for item in some)
+    pool, ahead = ThreadPoolExecutor(jobs), deque[Future[Result]]()
+    try:
+        for item in items:
+            ahead.append(pool.submit(function, item))
+            if len(ahead) > 2 * jobs:
+                yield ahead.popleft().result()
+        while ahead:
+            yield ahead.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def cores(jobs: int | None) -> int:

@@ -40,7 +40,7 @@ class Residuals(Encoder):
     normalize: Literal["word", "cell"] = parameter("word", "What is L2-normalised before the whole vector is")
     counts: float = parameter(
         0.0,
-        "Append the square roots of the words' shares, with this energy; the residuals have 1. More for under 100 images",
+        "Append the roots of the words' shares with this energy (the residuals have 1), more under 100 images",
         ge=0,
         le=1,
         later=True,
