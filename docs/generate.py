@@ -53,6 +53,16 @@ def benchmark(*names):
     return [Table("", records[0]["header"], rows, sorted({f"{record['machine']}." for record in records}))]
 
 
+def suite():
+    """The accuracies and the times, from the tables of docs/default.md."""
+    (plain,), (with_network,) = benchmark("suite_default"), benchmark("suite_pretrained")
+    rows = [
+        [name, ours, probe, both[1], f"{seconds} s", f"{its_seconds} s"]
+        for (name, ours, _, _, seconds, _, probe, its_seconds), both in zip(plain.rows, with_network.rows, strict=True)
+    ]
+    return [Table("", ["Set", "sorf", "The probe", "sorf --pretrained", "sorf's time", "The probe's"], rows, plain.notes)]
+
+
 def agreement():
     """How far the cells on original data lie from Zhang's."""
     gaps = {}

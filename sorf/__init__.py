@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from sorf.api.frames import predictions, run, table
     from sorf.core.errors import SorfError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["ImageClassifier", "SorfError", "predictions", "run", "table"]
 
 _HOMES = {"ImageClassifier": "sorf.api.estimator", "SorfError": "sorf.core.errors"}
