@@ -60,7 +60,9 @@ def suite():
         [name, ours, probe, both[1], f"{seconds} s", f"{its_seconds} s"]
         for (name, ours, _, _, seconds, _, probe, its_seconds), both in zip(plain.rows, with_network.rows, strict=True)
     ]
-    return [Table("", ["Set", "sorf", "The probe", "sorf --pretrained", "sorf's time", "The probe's"], rows, plain.notes)]
+    return [
+        Table("", ["Set", "sorf", "The probe", "sorf --pretrained", "sorf's time", "The probe's"], rows, plain.notes)
+    ]
 
 
 def agreement():

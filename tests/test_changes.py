@@ -42,7 +42,9 @@ def test_an_edited_metric_does_not_agree_with_its_old_scores(images):
     again = run_sorf("run", config)
     assert "DISAGREE" in again.stderr
     assert "already in the cache" not in again.stderr
-    assert float(stored_scores("results/small")[0]["accuracy"]) == pytest.approx(float(before[0]["accuracy"]) / 2)
+    assert float(stored_scores("results/small")[0]["mean_class_accuracy"]) == pytest.approx(
+        float(before[0]["mean_class_accuracy"]) / 2
+    )
 
 
 def test_an_upgraded_library_makes_features_and_scores_stale(images, sorf_cli, monkeypatch):

@@ -158,7 +158,7 @@ def test_a_config_survives_being_written_and_read(name, size, c, root, cap):
 @pytest.mark.parametrize("name", shipped_configs())
 def test_each_shipped_stage_can_be_rebuilt_from_its_record(name):
     for cell in load_experiment(name).cells:
-        assert rebuilt(cell.method) == cell.method
+        assert rebuilt(cell.method).spec() == cell.method.spec()
         assert STAGES["splits"][cell.splits.name].model_validate(cell.splits.spec()) == cell.splits
 
 

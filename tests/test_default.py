@@ -60,8 +60,8 @@ def test_blank_frames_and_unrelated_pictures_are_flagged_and_score_low(trained, 
 
 
 def test_sorting_copies_and_never_moves_or_overwrites(trained, sorf_cli):
-    new = write_classes("new", CLASSES, 1, first=100, wobble=0)
-    save("new/other/100.png", stripes(0, 101, wobble=0))
+    new = write_classes("new", CLASSES, 1, wobble=0.3)  # training images, and so familiar
+    save("new/other/00.png", stripes(0, 1, wobble=0.3))
     save("new/other/dark.png", np.zeros((48, 48), np.uint8))
     before = {path: path.read_bytes() for path in new.rglob("*.png")}
     first, again = (sorf_cli("predict", trained[0], new, "--sort-into", "new/sorted").stdout for _ in range(2))
@@ -69,7 +69,7 @@ def test_sorting_copies_and_never_moves_or_overwrites(trained, sorf_cli):
     copies = {
         path.relative_to("new/sorted").as_posix(): path.read_bytes() for path in Path("new/sorted").rglob("*.png")
     }
-    assert sorted(copies) == ["%5Fc%3A 50%25/100.png", "_blank/dark.png", "a/100-2.png", "a/100.png", "b/100.png"]
+    assert sorted(copies) == ["%5Fc%3A 50%25/00.png", "_blank/dark.png", "a/00-2.png", "a/00.png", "b/00.png"]
     assert sorted(copies.values()) == sorted(before.values()) == sorted(path.read_bytes() for path in before)
 
 

@@ -60,8 +60,9 @@ def test_boxes_are_in_the_pixels_of_a_large_image(discover, search):
     assert_finds_the_pair(search(cv2.resize(probe(), None, fx=4, fy=4, interpolation=cv2.INTER_NEAREST)), zoom=4)
 
 
-def test_an_index_of_format_1_is_searched_and_extended(discover, search):
-    shutil.copy(FORMAT_1, "index")
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_index_of_each_format_is_searched_and_extended(discover, search, version):
+    shutil.copy(FORMAT_1.with_stem(f"index-format-{version}"), "index")
     assert_finds_the_pair(search(probe()))
     save_views(Path("more"), ["ball"])
     discover("more")

@@ -1,4 +1,4 @@
-"""`sorf run FOLDER`, train and predict, the Python API, and files of format version 1."""
+"""`sorf run FOLDER`, train and predict, the Python API, and files of every format version."""
 
 import shutil
 from pathlib import Path
@@ -192,3 +192,25 @@ def test_a_fixed_split_of_format_1_gets_no_verdict_from_its_seeds(sorf_cli):
     record.write_text(record.read_text().replace('"holdout"', '"fixed"'))
     assert sorf.table("old").p_holm.isna().all()
     assert "Seeds are no evidence" in sorf_cli("table", "old").stdout
+
+
+def test_a_model_of_format_2_still_predicts_what_it_did(sorf_cli):
+    write_classes("new", count=2, first=50, wobble=0.1)
+    save("new/d/noise.png", np.random.default_rng(0).integers(0, 256, (48, 48), np.uint8))
+    rows = read_csv(sorf_cli("predict", FIXTURES / "model-format-2.sorf", "new").stdout)
+    then = read_csv((FIXTURES / "model-format-2.csv").read_text())
+    assert [row["label"] for row in rows[:6]] == [row["label"] for row in then[:6]]
+    assert [row["flag"] for row in rows] == [row["flag"] for row in then]
+    np.testing.assert_allclose([float(row["score"]) for row in rows], [float(row["score"]) for row in then], atol=0.05)
+    assert "It chose" in sorf_cli("show", FIXTURES / "model-format-2.sorf").stdout
+
+
+def test_a_model_of_format_1_is_described(sorf_cli):
+    assert "flags blank images only" in sorf_cli("show", FIXTURES / "model-format-1-fisher.sorf").stdout
+
+
+def test_results_of_format_2_still_open(sorf_cli):
+    shutil.copytree(FIXTURES / "results-format-2", "old")
+    assert sorf_cli("table", "old", "--format", "markdown").stdout == Path("old/table.md").read_text("utf-8")
+    assert len(sorf.predictions("old")) == 2 * 18
+    sorf_cli("report", "old")

@@ -15,6 +15,7 @@ from sorf.codebooks.kmeans import KMeans
 from sorf.core import archive
 from sorf.features.dense_sift import DenseSift
 from sorf.regions.algorithms import Box
+from sorf.store.cache import Cache
 from sorf.tasks.classification import task
 
 EVERY_KIND = {
@@ -254,3 +255,11 @@ def test_too_large_a_training_set_is_refused_before_any_work(sorf_cli, calls):
 def test_a_fault_in_a_later_config_stops_the_command_before_any_work(images, sorf_cli, calls):
     assert "graz02 is missing" in sorf_cli("run", write_config(images), "graz02_logpolar", fails=True).stderr
     assert not calls
+
+
+def test_a_full_cache_is_searched_for_room_only_once(tmp_path, monkeypatch):
+    cache, searches = Cache(tmp_path, limit=100), []
+    assert cache.make_room(80)
+    monkeypatch.setattr(cache, "files", lambda part: searches.append(part) or [])
+    assert [cache.make_room(size) for size in (30, 30, 30, 10)] == [False, False, False, True]
+    assert len(searches) == 1

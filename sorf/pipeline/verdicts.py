@@ -20,7 +20,7 @@ BLANK, UNFAMILIAR = "blank", "unfamiliar"
 
 _BATCH = 16  # images; answers start at once, and memory stays flat
 _FLAT, _NEARLY_FLAT = 0.3, 4  # deviations in grey levels: of a blank frame, and of one with a sensor's noise
-_FADING = 2.0
+_FADING = 2.0  # of the score, with the distance beyond the limit
 
 
 class Verdict(NamedTuple):

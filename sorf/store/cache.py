@@ -45,7 +45,7 @@ class Cache:
         self.stores: dict[str, Any] = {}  # the open feature stores
         self._opened = time.time() - _COARSEST_FILE_TIME
         self._used: int | None = None
-        self._writable = True
+        self._writable = self._can_free = True
         self._accounting = threading.Lock()
         self._computing: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
@@ -94,13 +94,14 @@ class Cache:
         with self._accounting:
             if self._used is None:
                 self._used = sum(size for _, size, _ in self.files("features"))
-            if self._used + size > self.limit:
+            if self._used + size > self.limit and self._can_free:
                 for modified, freed, path in sorted(self.files("features")):
                     if self._used + size <= 0.9 * self.limit or modified >= self._opened:
                         break
                     with suppress(OSError):
                         path.unlink()
                         self._used -= freed
+                self._can_free = self._used + size <= 0.9 * self.limit  # or else all that is left is in use
             fits = self._writable and self._used + size <= self.limit
             self._used += size * fits
             return fits
