@@ -47,7 +47,7 @@ bench: $(VENV)/bench  ## sorf beside VLFeat, faiss and scikit-learn. Needs libvl
 	$(BIN)/python benchmarks/stages.py
 	$(BIN)/python docs/generate.py
 
-suite: $(VENV)/bench  ## The default method beside a pretrained probe, and the search for copies. Needs an idle machine.
+suite: $(VENV)/suite  ## The default method beside a pretrained probe, and the search for copies. Needs an idle machine.
 	$(BIN)/python benchmarks/suite.py
 	$(BIN)/python benchmarks/copies.py
 	$(BIN)/python docs/generate.py
@@ -60,6 +60,6 @@ $(VENV)/core: pyproject.toml
 	$(PIP) --editable .
 	@touch $@
 
-$(VENV)/dev $(VENV)/bench: $(VENV)/core
+$(VENV)/dev $(VENV)/bench $(VENV)/suite: $(VENV)/core
 	$(PIP) --editable '.[$(@F)]'
 	@touch $@

@@ -25,15 +25,24 @@ def require_bytes(descriptors: Array, length: int) -> None:
 
 def conform(owner: object, field: str, dtype: type[np.generic], *shape: int | None) -> None:
     """Make a field of a frozen dataclass a C-contiguous array of this type. None in the shape is any length."""
-    array, name = np.asarray(getattr(owner, field)), f"{type(owner).__name__}.{field}"
-    if array.ndim != len(shape) or any(
-        side not in (None, given) for side, given in zip(shape, array.shape, strict=True)
-    ):
-        raise MisfitError(f"{name} has the shape {array.shape}, and must have {shape}".replace("None", "any"))
-    converted = np.ascontiguousarray(array, dtype) if array.dtype.kind in "buif" else None
-    if converted is None or not (converted is array or converted.dtype.kind == "f" or np.array_equal(converted, array)):
-        raise MisfitError(f"{name} holds {array.dtype} values that are no {dtype.__name__}")
-    object.__setattr__(owner, field, converted)
+    array = getattr(owner, field)
+    if not (isinstance(array, np.ndarray) and array.dtype == dtype and array.flags.c_contiguous):
+        array = _converted(np.asarray(array), dtype, f"{type(owner).__name__}.{field}")
+        object.__setattr__(owner, field, array)
+    fits = array.ndim == len(shape)
+    for side, given in zip(shape, array.shape, strict=False):
+        fits &= side is None or side == given
+    if not fits:
+        wanted = str(shape).replace("None", "any")
+        raise MisfitError(f"{type(owner).__name__}.{field} has the shape {array.shape}, and must have {wanted}")
+
+
+def _converted(array: Array, dtype: type[np.generic], name: str) -> Array:
+    if array.dtype.kind in "buif":
+        converted = np.ascontiguousarray(array, dtype)
+        if converted.dtype.kind == "f" or np.array_equal(converted, array):
+            return converted
+    raise MisfitError(f"{name} holds {array.dtype} values that are no {dtype.__name__}")
 
 
 def is_within(array: Array, low: int, high: int) -> bool:

@@ -5,6 +5,7 @@ pixels of the described image, from its top left corner: the centre of the first
 """
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Self
@@ -48,9 +49,10 @@ class Features(Stored):
         """A view of some consecutive images."""
         offsets = self.offsets[start : stop + 1]
         points = slice(offsets[0], offsets[-1])
-        return type(self)(
-            offsets - offsets[0], self.frames[start:stop], self.xy[points], self.descriptors[points], self.step
-        )
+        view = copy(self)  # a part of checked arrays needs no checks, and a run makes one for nearly every image
+        vars(view).update(offsets=offsets - offsets[0], frames=self.frames[start:stop])
+        vars(view).update(xy=self.xy[points], descriptors=self.descriptors[points])
+        return view
 
     def spans(self) -> Iterator[slice]:
         """The points of each image in turn."""
