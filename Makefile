@@ -37,7 +37,6 @@ reproduce: $(VENV)/core  ## Every table of both theses. It resumes where it stop
 
 beyond: $(VENV)/core  ## The strongest recipes, and their ablations
 	$(BIN)/sorf run $(BEYOND)
-	$(BIN)/sorf run $(SORF_DATA)/eu_moths $(SORF_DATA)/galaxy_zoo --out results/own_images
 	$(BIN)/sorf run $(SORF_DATA)/flowers102 $(SORF_DATA)/eurosat_deic --out results/own_images \
 		--method 'Fisher vectors of SIFT and colour' --set dataset.near_copies=false
 	$(BIN)/python docs/generate.py
