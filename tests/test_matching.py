@@ -197,6 +197,7 @@ def test_a_config_scores_matching(sorf_cli):
     for number in range(6):
         save(f"set/train/{number}/poster.png", poster(number))
         save(f"set/test/{number}/photo.png", photographed(poster(number if number else 90)))
+    save("set/test/1/again.png", poster(1))
     config = {
         "features": "keypoint_sift",
         "projection": {"name": "pca", "size": 48},
@@ -213,6 +214,7 @@ def test_a_config_scores_matching(sorf_cli):
     assert means["All", "top1"] == means["All", "mean_average_precision"] == pytest.approx(500 / 6, abs=0.01)
     assert means["Half", "refused"] == 100
     assert ("All", "refused") not in means
+    assert "in the group of a training image: test/1/again.png." in sorf_cli("table", "results").stdout
     sorf_cli("report", "results")
 
 

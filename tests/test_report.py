@@ -113,9 +113,9 @@ def test_the_latest_run_comes_first_and_names_what_changed(images, sorf_cli):
     assert titles_and_text()[0] == [("the latest", "small"), ("an earlier", latest[1])]
 
     (images / "c" / "00.png").unlink()
-    sorf_cli("run", config, "--method", "SPM", "--set", "codebook.size=6", "--set", "splits.most_trained=9")
-    changed = "c/00.png was removed; the method BOW was left out; splits.most_trained from its default to 9; "
-    changed += "codebook.size from 12 to 6."
+    sorf_cli("run", config, "--method", "SPM", "--set", "codebook.size=6", "--set", "classifier.balanced=true")
+    changed = "c/00.png was removed; the method BOW was left out; codebook.size from 12 to 6; "
+    changed += "classifier.balanced from its default to true."
     assert all(f"since the run in small: {changed}" in text for text in titles_and_text()[1:])
 
     for file in Path("results").glob("*/predictions.sorf"):

@@ -13,7 +13,7 @@ from sorf.core.files import write_text
 from sorf.core.folds import large_groups
 from sorf.core.outputs import check_page
 from sorf.core.parallel import cores, thread_map
-from sorf.data.listing import few
+from sorf.core.text import few
 from sorf.pipeline.survey import reading_notes
 from sorf.reporting.galleries import Picture, Section, gallery_page
 from sorf.store.cache import user_cache

@@ -8,7 +8,7 @@ from sorf.commands.reporting import task_of
 from sorf.core.errors import SorfError, log, unknown
 from sorf.core.metrics import Metric
 from sorf.core.progress import progress
-from sorf.data.listing import few
+from sorf.core.text import few
 from sorf.runner.pooling import pool
 from sorf.store.predictions import Predictions, read_predictions
 from sorf.store.results import PREDICTIONS, Results, find_results

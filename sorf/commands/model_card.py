@@ -10,6 +10,7 @@ from sorf.commands.predicting import image_paths
 from sorf.core.errors import log
 from sorf.core.outputs import check_picture
 from sorf.core.parallel import cores, one_thread_each, thread_map
+from sorf.core.text import counted
 from sorf.pipeline.card import Card
 from sorf.pipeline.evidence import evidence
 from sorf.pipeline.model import Model
@@ -87,4 +88,4 @@ def draw_evidence(path: Path, sources: Sequence[Path], out: Path, suffix: str, j
             save_figure(
                 pictures.evidence(image.pixels(True, 512, enlarge=True), found, winner, runner_up, answer), target
             )
-    log.info(f"The evidence for {len(files)} image{'s' * (len(files) > 1)} is in {out}")
+    log.info(f"The evidence for {counted(len(files), 'image')} is in {out}")

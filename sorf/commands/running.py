@@ -8,6 +8,7 @@ from sorf.config.documents import is_own_images
 from sorf.config.experiment import Changes, load_experiment
 from sorf.core.errors import log
 from sorf.core.files import write_text
+from sorf.core.lists import grouped
 from sorf.core.outputs import check_folder
 from sorf.core.parallel import cores
 from sorf.core.workers import start_workers
@@ -91,10 +92,8 @@ def _announce(plan: Plan) -> None:
 
 def _work_table(plan: Plan, cache: Cache) -> Table:
     plan.skip_finished(cache)
-    counts: dict[tuple[str, ...], list[bool]] = {}
-    for trial in plan.trials:
-        cell = trial.dataset.name, trial.cell.method_name, trial.cell.variant_name
-        counts.setdefault(cell, []).append(trial.key in plan.outcomes)
+    cells = grouped(plan.trials, lambda trial: (trial.dataset.name, trial.cell.method_name, trial.cell.variant_name))
+    counts = {cell: [trial.key in plan.outcomes for trial in trials] for cell, trials in cells.items()}
     rows = [[*cell, str(len(done)), str(sum(done)), str(len(done) - sum(done))] for cell, done in counts.items()]
     notes = [f"{dataset.name}: {note}" for dataset in plan.datasets for note in plan.notes(dataset)]
     for stage, images in plan.wanted_features().items():

@@ -30,8 +30,7 @@ _ALIGNMENT = 64
 _FIRST_LINE = 128  # at most
 
 
-def save(path: Path, kind: str, version: int, content: object, durable: bool = True) -> int:
-    """Write atomically, and return the file's size."""
+def save(path: Path, kind: str, version: int, content: object, durable: bool = True) -> None:
     chunks: list[Array] = []
     header = json.dumps(_flatten(content, chunks, [0])).encode()
     opening = f"SORF {kind} {version} ".encode()
@@ -42,7 +41,6 @@ def save(path: Path, kind: str, version: int, content: object, durable: bool = T
     with atomic_write(path, durable) as file:
         file.write(opening + checksum.hexdigest().encode() + b"\n" + header)
         file.writelines(chunk.data for chunk in chunks)
-        return file.tell()
 
 
 def load(

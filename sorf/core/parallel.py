@@ -16,10 +16,6 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def chunks(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
-    return [items[start : start + size] for start in range(0, len(items), size)]
-
-
 def thread_map(function: Callable[[Item], Result], items: Sequence[Item], jobs: int) -> Iterator[Result]:
     """Results in order. Only a few are computed ahead of the reader, so memory stays bounded."""
     if jobs == 1 or len(items) < 2:

@@ -1,4 +1,4 @@
-"""Users' text, in configs and in CSV files."""
+"""Users' text, in configs, messages and CSV files."""
 
 import csv
 import io
@@ -25,3 +25,13 @@ def csv_text(rows: Iterable[Iterable[object]]) -> str:
 
 def from_cell(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def few(names: Iterable[str], most: int = 5) -> str:
+    """The first few names, for a message."""
+    every = list(names)
+    return ", ".join(every[:most]) + (f" and {len(every) - most} more" if len(every) > most else "")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

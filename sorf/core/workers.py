@@ -24,10 +24,8 @@ class Workers:
         """The results, in the order in which they are finished."""
         if self.remote:
             # Given as arguments, the calls would be scattered, and Dask cannot recover those when a worker dies.
-            parallel, calls = (
-                Parallel(-1, return_as="generator_unordered", batch_size=1),
-                [partial(_on_worker, c) for c in calls],
-            )
+            calls = [partial(_on_worker, call) for call in calls]
+            parallel = Parallel(-1, return_as="generator_unordered", batch_size=1)
         else:
             parallel = Parallel(at_once or self.jobs, backend="threading", return_as="generator_unordered")
         yield from parallel(delayed(call)() for call in calls)

@@ -1,6 +1,6 @@
 """A data set whose images have been identified by their content."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -10,9 +10,11 @@ import numpy as np
 from sorf.core.arrays import Array
 from sorf.core.folds import Link, first_linked, links_of_equals
 from sorf.core.keys import key_of
+from sorf.core.lists import places_of
 from sorf.core.stored import Stored
+from sorf.core.text import few
 from sorf.data.images import Image
-from sorf.data.listing import Listing, few
+from sorf.data.listing import Listing
 from sorf.data.sides import Side
 
 
@@ -35,10 +37,8 @@ class Dataset(Stored):
         entries = listing.entries
         number = {label: index for index, label in enumerate(sorted({entry.label for entry in entries}))}
         exact = links_of_equals(pictures)
-        copies = defaultdict(list)
-        for entry, first in zip(entries, first_linked(len(entries), [*exact, *near]).tolist(), strict=True):
-            copies[first].append(entry)
-        repeated = [members for members in copies.values() if len(members) > 1]
+        copies = places_of(first_linked(len(entries), [*exact, *near]).tolist()).values()
+        repeated = [[entries[at] for at in places] for places in copies if len(places) > 1]
         conflicts = [members for members in repeated if len({entry.label for entry in members}) > 1]
         notes = listing.notes
         if repeated:

@@ -4,7 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from sorf.core.errors import SorfError
-from sorf.data.listing import Entry, Listing, composed, few, in_order
+from sorf.core.text import few
+from sorf.data.listing import Entry, Listing, composed, in_order
 from sorf.data.manifest import TableLayout, has_labels, list_manifest
 from sorf.data.sides import Side, is_split, side_of
 from sorf.data.walking import image_files

@@ -5,8 +5,8 @@ import numpy as np
 from sorf.core.arrays import Array
 from sorf.core.errors import SorfError
 from sorf.core.stage import parameter
+from sorf.core.text import few
 from sorf.data.dataset import Dataset
-from sorf.data.listing import few
 from sorf.data.splits import Split, Splitter, leaking, leaks_note
 
 _NEVER_TESTED = "-1"  # as in scikit-learn's PredefinedSplit

@@ -14,6 +14,7 @@ from sorf.core.arrays import Array
 from sorf.core.errors import SorfError
 from sorf.core.keys import key_of
 from sorf.core.stored import Stored
+from sorf.core.text import counted
 from sorf.data.decode import decode, upright_size
 from sorf.data.decoded import (
     MAX_BANDS,
@@ -35,7 +36,7 @@ class UnreadableImagesError(SorfError):
 
     def __str__(self) -> str:
         lines = [f"  {path}: {reason}" for path, reason in self.reasons.items()]
-        return "\n".join([f"cannot read {len(lines)} image{'s' * (len(lines) > 1)}:", *lines, self.remedy]).rstrip()
+        return "\n".join([f"cannot read {counted(len(lines), 'image')}:", *lines, self.remedy]).rstrip()
 
 
 @dataclass(frozen=True)

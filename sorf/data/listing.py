@@ -34,9 +34,3 @@ def composed(text: str) -> str:
 def in_order(entries: Iterable[Entry]) -> list[Entry]:
     """An order that does not depend on the file system, or on the order of a manifest's rows."""
     return sorted(entries, key=lambda entry: (composed(entry.name), entry.label, entry.group, entry.side, entry.fold))
-
-
-def few(names: Iterable[str], most: int = 5) -> str:
-    """The first few names, for a message."""
-    every = list(names)
-    return ", ".join(every[:most]) + (f" and {len(every) - most} more" if len(every) > most else "")

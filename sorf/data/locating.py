@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sorf.core.errors import SorfError
-from sorf.data.listing import Entry, composed, few
+from sorf.core.text import few
+from sorf.data.listing import Entry, composed
 from sorf.data.sides import side_of
 from sorf.data.walking import image_files
 

@@ -8,7 +8,8 @@ from pathlib import Path, PurePosixPath
 
 from sorf.core.errors import SorfError, unknown
 from sorf.core.stage import Settings, parameter
-from sorf.data.listing import Entry, Listing, composed, few, in_order
+from sorf.core.text import few
+from sorf.data.listing import Entry, Listing, composed, in_order
 from sorf.data.locating import locate
 from sorf.data.sheets import Sheet, number_in, plain_name, read_sheet
 from sorf.data.sides import SIDES

@@ -3,11 +3,11 @@
 import os
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from sorf.core.lists import places_of
 from sorf.data.dataset import Dataset
 from sorf.data.images import Image
 from sorf.data.listing import composed
@@ -23,7 +23,7 @@ class ImageFinder:
 
     def __init__(self, dataset: Dataset, written_in: Path) -> None:
         self._dataset, self._folders = dataset, (Path(), written_in.parent)
-        self._named = _indexed(map(_tidy, dataset.names))
+        self._named = places_of([*map(_tidy, dataset.names)])
         self._found: dict[str, Found] = {}
 
     def find(self, path: str) -> Found:
@@ -54,7 +54,7 @@ class ImageFinder:
     @cached_property
     def _stored(self) -> dict[str, list[int]]:
         sources = (image.source for image in self._dataset.images)
-        return _indexed(os.path.realpath(source) if isinstance(source, str) else "" for source in sources)
+        return places_of([os.path.realpath(source) if isinstance(source, str) else "" for source in sources])
 
     @cached_property
     def _longer_names(self) -> dict[str, list[str]]:
@@ -74,10 +74,3 @@ def _endings(name: str) -> list[str]:
     """The longest first."""
     parts = name.split("/")
     return ["/".join(parts[depth:]) for depth in range(1, len(parts))]
-
-
-def _indexed(keys: Iterable[str]) -> dict[str, list[int]]:
-    indices: dict[str, list[int]] = {}
-    for index, key in enumerate(keys):
-        indices.setdefault(key, []).append(index)
-    return indices

@@ -12,8 +12,8 @@ from sorf.core.errors import SorfError
 from sorf.core.folds import assign_folds, groups_per_class, shuffled_groups
 from sorf.core.keys import rng_for
 from sorf.core.stage import Stage, parameter
+from sorf.core.text import counted, few
 from sorf.data.dataset import Dataset
-from sorf.data.listing import few
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,6 @@ class Holdout(Splitter):
     train: int | float = parameter(..., "Training images of each class; or, below 1, their share of it", gt=0)
     test: int | None = parameter(None, "The most test images of each class; by default all the rest", ge=1)
     repeats: int = parameter(10, "How many random splits", ge=1, le=1000)
-    most_trained: int | None = parameter(None, "With a share, the most training images of a class", ge=1, later=True)
 
     @field_validator("train")
     @classmethod
@@ -77,9 +76,8 @@ class Holdout(Splitter):
                 for label, count in counts.items():
                     tested[label] += count
                     spare[label] -= 1
-        train, test = (rng.permutation(np.flatnonzero(side)) for side in (~held, held & testable))
-        train = _first_of_each_class(train, dataset.labels, self.most_trained)
-        return Split(repeat, 0, train, _first_of_each_class(test, dataset.labels, self.test))
+        test = rng.permutation(np.flatnonzero(held & testable))
+        return Split(repeat, 0, np.flatnonzero(~held), _first_of_each_class(test, dataset.labels, self.test))
 
     def _draw(self, dataset: Dataset, repeat: int, rng: np.random.Generator) -> Split:
         labels = dataset.labels.tolist()
@@ -113,10 +111,9 @@ class Holdout(Splitter):
 
     def describe(self, dataset: Dataset) -> str:
         tested = f"at most {self.test}" if self.test else "the rest"
-        trained = f"{self.train} training images a class"
-        if self.train < 1:
-            most = f" (at most {self.most_trained:,} images)" if self.most_trained else ""
-            trained = f"{self.train:.0%} of each class trained on{most}"
+        trained = (
+            f"{self.train:.0%} of each class trained on" if self.train < 1 else f"{self.train} training images a class"
+        )
         return f"{counted(self.repeats, 'random split')}: {trained}, {tested} tested.{_untestable_note(dataset)}"
 
 
@@ -209,10 +206,6 @@ def leaks_note(dataset: Dataset, leaks: Array) -> str:
 
 
 _DISTINCT = "distinct images or groups"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def _testable(dataset: Dataset) -> Array:

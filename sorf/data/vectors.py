@@ -14,7 +14,7 @@ from sorf.core.arrays import Array, Float32s
 from sorf.core.errors import SorfError
 from sorf.core.files import atomic_write
 from sorf.core.outputs import check_replaceable
-from sorf.data.listing import few
+from sorf.core.text import few
 
 _MARK = b"Encoded by sorf"  # the archive's comment; a user's own vectors have the same arrays
 _HOW = "write it with numpy.savez(FILE, paths=numpy.array(paths, str), vectors=vectors)"

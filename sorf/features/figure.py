@@ -5,6 +5,7 @@ more common in, by its neighbours, and by its distance from the centre; and the 
 small GrabCut (Rother, Kolmogorov and Blake 2004). An image without a figure keeps a disc in its middle.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import cv2
@@ -14,7 +15,9 @@ from sorf.core.arrays import Array, Float32s
 
 SIDE = 32
 
+_REMEMBERED = 2048  # figures, since several channels ask for each
 _ROUNDS = 3
+_LAB_WEIGHTS = np.array([0.5, 1, 1], np.float32)  # shading says less than hue
 _COLOUR_WIDTH = 0.2  # of the image's own spread of colours
 _RADIUS, _PULL = 0.36, 8  # where the odds are even without colour, and how fast they fall with distance
 _Y, _X = (np.mgrid[:SIDE, :SIDE].reshape(2, -1).astype(np.float32) + 0.5) / SIDE
@@ -33,7 +36,12 @@ WHOLE = Figure(np.ones((SIDE, SIDE), np.float32), (0.5, 0.5), (12**-0.5, 12**-0.
 
 def find_figure(image: Array) -> Figure:
     """Of uint8 (height, width, bands)."""
-    memberships = _memberships(image)
+    return _figure_of(_small(image).tobytes())
+
+
+@lru_cache(_REMEMBERED)
+def _figure_of(small: bytes) -> Figure:
+    memberships = _memberships(np.frombuffer(small, np.uint8).reshape(SIDE, SIDE, -1))
     figure, ground = np.exp(-np.square(_DISTANCE / 0.3)), _BORDER
     for _ in range(_ROUNDS):
         in_figure, in_ground = (weights @ memberships / weights.sum() for weights in (figure, ground))
@@ -48,14 +56,10 @@ def find_figure(image: Array) -> Figure:
     return Figure(figure.reshape(SIDE, SIDE), (x, y), spread)
 
 
-def _memberships(image: Array) -> Array:
-    """How much each pixel of a small copy belongs to each of 64 of its own colours."""
-    if image.shape[2] == 3:
-        colours: Array = cv2.cvtColor(_small(image), cv2.COLOR_RGB2Lab) * np.array(
-            [0.5, 1, 1], np.float32
-        )  # shading says less than hue
-    else:
-        colours = _small(image).astype(np.float32)
+def _memberships(small: Array) -> Array:
+    """How much each pixel belongs to each of 64 of the picture's own colours."""
+    is_rgb = small.shape[2] == 3
+    colours = cv2.cvtColor(small, cv2.COLOR_RGB2Lab) * _LAB_WEIGHTS if is_rgb else small.astype(np.float32)
     pixels = colours.reshape(SIDE**2, -1)
     pixels -= pixels.mean(axis=0)
     pixels /= _COLOUR_WIDTH * (np.sqrt(np.vdot(pixels, pixels) / len(pixels)) + 2)

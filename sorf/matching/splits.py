@@ -7,8 +7,9 @@ import numpy as np
 
 from sorf.core.keys import rng_for
 from sorf.core.stage import parameter
+from sorf.core.text import counted
 from sorf.data.dataset import Dataset
-from sorf.data.splits import Fixed, Split, counted
+from sorf.data.splits import Fixed, Split, leaks_note
 
 
 class Queries(Fixed):
@@ -33,4 +34,5 @@ class Queries(Fixed):
     def describe(self, dataset: Dataset) -> str:
         split, seeds = self.split(dataset, 0)[0], counted(self.repeats, "seed")
         without = f", without the images of {self.absent:.0%} of the labels" if self.absent else ""
-        return f"{len(split.test):,} queries and a pile of {len(split.train):,} images{without}; {seeds}."
+        text = f"{len(split.test):,} queries and a pile of {len(split.train):,} images{without}; {seeds}."
+        return text + leaks_note(dataset, self._sides(dataset)[2])

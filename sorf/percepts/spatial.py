@@ -15,7 +15,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from sorf.core.arrays import Array, Float32s, Int64s
-from sorf.core.parallel import chunks, thread_map
+from sorf.core.lists import chunks
+from sorf.core.parallel import thread_map
 from sorf.core.rows import SparseRows
 from sorf.core.stage import parameter
 from sorf.core.stored import Stored

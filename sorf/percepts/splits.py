@@ -7,8 +7,8 @@ import numpy as np
 
 from sorf.core.errors import SorfError
 from sorf.core.stage import parameter
+from sorf.core.text import few
 from sorf.data.dataset import Dataset
-from sorf.data.listing import few
 from sorf.data.splits import Fixed, Split
 from sorf.percepts.base import TOP_IMAGES
 from sorf.percepts.evaluation import objects_in, scored_objects

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from sorf.core.parallel import chunks
+from sorf.core.lists import chunks
 from sorf.core.progress import progress
 from sorf.core.workers import Workers
 from sorf.data.images import Image, UnreadableImagesError

@@ -65,11 +65,9 @@ class Channel(Settings):
         return self._described() | (self.codebook.gives() if self.codebook else set())
 
     def encoding(self, classes: int) -> Encoding:
-        length = (
-            self.projection.size + max(self.projection.keep, 2)
-            if self.projection
-            else getattr(self.features, "length", 128)
-        )
+        length = getattr(self.features, "length", 128)
+        if self.projection:
+            length = self.projection.size + max(self.projection.keep, 2)
         words = self.codebook.word_count(classes) if self.codebook else 1
         if self.encoder is None:
             return Encoding(words, dense=False)

@@ -15,8 +15,9 @@ from sorf.codebooks.pca import Components
 from sorf.core import archive
 from sorf.core.arrays import Array
 from sorf.core.checks import blaming, require
+from sorf.core.lists import chunks
 from sorf.core.outputs import check_archive
-from sorf.core.parallel import chunks, thread_map
+from sorf.core.parallel import thread_map
 from sorf.core.points import Features, Words
 from sorf.core.rows import ByteRows, Rows, SparseRows, stack
 from sorf.core.stored import Stored

@@ -9,15 +9,17 @@ from sorf.core.arrays import Array
 from sorf.core.errors import log
 from sorf.core.folds import Link
 from sorf.core.keys import key_of
+from sorf.core.lists import chunks
 from sorf.core.memory import WORKING_BYTES, require_memory
-from sorf.core.parallel import chunks, thread_map
+from sorf.core.parallel import thread_map
 from sorf.core.stored import Stored
+from sorf.core.text import few
 from sorf.data import copies
 from sorf.data.dataset import Dataset
 from sorf.data.decoded import MAX_PIXELS
 from sorf.data.images import Image, UnreadableImagesError, pixel_digest
 from sorf.data.levels import Window, as_bytes, with_bands
-from sorf.data.listing import Entry, Listing, few
+from sorf.data.listing import Entry, Listing
 from sorf.data.loaders import Loader
 from sorf.store.cache import Cache
 from sorf.store.pictures import KEPT_SIDE, keep_picture

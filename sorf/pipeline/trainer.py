@@ -130,11 +130,8 @@ class Trainer:
 
     def quantizer(self, method: Method, channel: Channel, jobs: int = 0) -> Quantizer:
         def fit() -> Quantizer:
-            features, components, vocabulary = (
-                self._features(method, channel.features, self.regions(method), jobs),
-                None,
-                None,
-            )
+            features = self._features(method, channel.features, self.regions(method), jobs)
+            components = vocabulary = None
             if channel.projection:
                 components = channel.projection.fit(features, rng_for(self.seed, "projection"))
                 features = features.through(components.project)

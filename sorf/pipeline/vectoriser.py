@@ -9,7 +9,8 @@ import numpy as np
 from sorf.classifiers.calibration import Calibrated
 from sorf.classifiers.kernel_model import KernelModel
 from sorf.core.arrays import Array, Float32s
-from sorf.core.parallel import chunks, thread_map
+from sorf.core.lists import chunks
+from sorf.core.parallel import thread_map
 from sorf.data.exposure import Exposure
 from sorf.data.images import Image
 from sorf.pipeline.method import Method

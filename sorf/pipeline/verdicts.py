@@ -9,7 +9,8 @@ import numpy as np
 
 from sorf.classifiers.calibration import softmax
 from sorf.core.arrays import Array
-from sorf.core.parallel import chunks, thread_map
+from sorf.core.lists import chunks
+from sorf.core.parallel import thread_map
 from sorf.data.images import Image
 from sorf.pipeline.model import Model
 from sorf.pipeline.novelty import Signatures

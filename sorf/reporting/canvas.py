@@ -15,7 +15,7 @@ from matplotlib.text import Text
 from sorf.core.errors import log
 from sorf.core.files import atomic_write
 from sorf.core.outputs import PICTURE_MARK, check_picture
-from sorf.data.listing import few
+from sorf.core.text import few
 from sorf.reporting.fonts import Fallbacks, fallbacks
 
 _STYLE: Any = {

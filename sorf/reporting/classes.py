@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from sorf.core.lists import grouped
 from sorf.reporting.formats import Table
 
 _COUNTS = {"tested": "Tested", "predicted": "Predicted", "right": "Right"}
@@ -13,12 +14,13 @@ _NOTE = "Over the test images of all splits, so an image counts as often as it w
 
 def class_tables(rows: Sequence[dict[str, Any]]) -> list[Table]:
     """One for each cell."""
-    cells: dict[str, list[dict[str, Any]]] = {}
-    for row in rows:
-        method = ", ".join(filter(None, [row["method"], row["variant"]]))
-        place = ": ".join(dict.fromkeys([row["experiment"], row["dataset"]]))
-        cells.setdefault(f"{method}, class by class ({place})", []).append(row)
-    return [class_table(title, figures) for title, figures in cells.items()]
+    return [class_table(title, figures) for title, figures in grouped(rows, _title).items()]
+
+
+def _title(row: dict[str, Any]) -> str:
+    method = ", ".join(filter(None, [row["method"], row["variant"]]))
+    place = ": ".join(dict.fromkeys([row["experiment"], row["dataset"]]))
+    return f"{method}, class by class ({place})"
 
 
 def class_table(title: str, figures: Sequence[dict[str, Any]]) -> Table:

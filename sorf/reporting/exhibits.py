@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sorf.core.parallel import chunks, cores, thread_map
+from sorf.core.lists import chunks
+from sorf.core.parallel import cores, thread_map
 from sorf.reporting.blocks import Exhibit
 from sorf.reporting.formats import Table
 from sorf.reporting.pages import thumbnail

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
 
+from sorf.core.lists import grouped
 from sorf.core.metrics import Metric
 from sorf.reporting import statistics
 from sorf.reporting.published import Published
@@ -26,10 +27,8 @@ class Figure:
         """Without a pooled figure, a repeat is the mean of its folds."""
         if self.pooled and self.pooled.repeats:
             return self.pooled.repeats
-        folds: dict[int, list[float]] = {}
-        for (repeat, _), value in self._by_split.items():
-            folds.setdefault(repeat, []).append(value)
-        return [*map(fmean, folds.values())]
+        repeats = grouped(self._by_split, lambda split: split[0]).values()
+        return [fmean(self._by_split[split] for split in folds) for folds in repeats]
 
     @property
     def mean(self) -> float:

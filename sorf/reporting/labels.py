@@ -5,6 +5,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
+from sorf.core.lists import places_of
+
 _NOT_IN_A_FILE_NAME = re.compile(r"[^\w\u00a1-\ud7ff\ue000-\U0010ffff]+")
 _MOST_STEM_BYTES = 200  # file systems allow 255
 _WORD = re.compile(r"[A-Za-z]{1,10}|\d{1,6}|.")
@@ -59,10 +61,7 @@ def _abridged(words: Sequence[str], wanted: Sequence[int], most: int) -> str:
 
 
 def _equals(labels: Sequence[str]) -> list[list[int]]:
-    places: dict[str, list[int]] = {}
-    for index, label in enumerate(labels):
-        places.setdefault(label, []).append(index)
-    return [group for group in places.values() if group[1:]]
+    return [group for group in places_of(labels).values() if group[1:]]
 
 
 class FileStems:

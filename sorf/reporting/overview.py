@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+from sorf.core.lists import grouped
 from sorf.reporting.formats import Table
 from sorf.reporting.published import AGREEING_POINTS, Published, winners_number
 from sorf.reporting.sections import Section, numbered
@@ -47,10 +48,7 @@ def gaps_to_published(summary: Summary) -> dict[Published, float]:
 def agreement_table(sections: Sequence[Section]) -> Table | None:
     """A row for each published table, and one for each source. One experiment needs none."""
     latest = [section.first for section in sections if section.is_latest]
-    sources: dict[str, list[Summary]] = {}
-    for summary in latest:
-        if gaps := gaps_to_published(summary):
-            sources.setdefault(next(iter(gaps)).source, []).append(summary)
+    sources = grouped(filter(gaps_to_published, latest), lambda summary: next(iter(gaps_to_published(summary))).source)
     if not sources or len({summary.results.name for summary in latest}) < 2:
         return None
     rows = []

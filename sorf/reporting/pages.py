@@ -7,6 +7,7 @@ from typing import Any
 
 import cv2
 import jinja2
+from markupsafe import Markup
 
 from sorf.core.arrays import Array
 from sorf.core.errors import SorfError
@@ -22,13 +23,13 @@ def render_page(template: str, **values: Any) -> str:
     pages = jinja2.Environment(
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    pages.filters["pieces"] = _pieces
+    pages.filters["breakable"] = _breakable
     return pages.get_template(template).render(**values)
 
 
-def _pieces(text: str) -> list[str]:
-    """Between which a line may break. A browser takes a long_name/like.this for one word."""
-    return _AFTER_A_JOINT.split(text) if _LONG_WORD.search(text) else [text]
+def _breakable(text: str) -> Markup:
+    """With places where a line may break. A browser takes a long_name/like.this for one word."""
+    return Markup("<wbr>").join(_AFTER_A_JOINT.split(text) if _LONG_WORD.search(text) else [text])
 
 
 def data_uri(content: bytes, media_type: str) -> str:

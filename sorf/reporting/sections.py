@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from sorf.core.lists import grouped
 from sorf.reporting.changes import what_changed
 from sorf.reporting.published import thesis_numbers
 from sorf.reporting.summary import Summary
@@ -47,12 +48,9 @@ def in_thesis_order(number: str) -> tuple[int, ...]:
 
 
 def arrange(summaries: Sequence[Summary]) -> list[Section]:
-    problems: dict[tuple[str, str], dict[int, list[Summary]]] = {}
     names = {summary.results.name for summary in summaries}
-    for summary in summaries:
-        runs = problems.setdefault((_experiment(summary.results, names), summary.dataset["name"]), {})
-        runs.setdefault(id(summary.results), []).append(summary)
-    histories = [_history([*runs.values()]) for runs in problems.values()]
+    problems = grouped(summaries, lambda summary: (_experiment(summary.results, names), summary.dataset["name"]))
+    histories = [_history([*grouped(runs, lambda summary: id(summary.results)).values()]) for runs in problems.values()]
     histories.sort(key=lambda runs: (not runs[0].numbers, [*map(in_thesis_order, runs[0].numbers)]))
     return _with_distinct_titles([section for history in histories for section in history])
 

@@ -49,9 +49,8 @@ def corrected_error(values: Sequence[float], test_over_train: float, step: float
 def error_of_parts(parts: Sequence[float], weights: Sequence[float]) -> float:
     """Of the sum of independent blocks' parts."""
     total = math.fsum(parts)
-    return deviation([part - weight * total for part, weight in zip(parts, weights, strict=True)]) * math.sqrt(
-        len(parts)
-    )
+    residuals = [part - weight * total for part, weight in zip(parts, weights, strict=True)]
+    return deviation(residuals) * math.sqrt(len(parts))
 
 
 def t_test(difference: float, error: float, freedom: int) -> Comparison:

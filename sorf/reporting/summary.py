@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from sorf.core.errors import SorfError, unknown
+from sorf.core.lists import grouped
 from sorf.core.metrics import Metric
 from sorf.reporting.figures import Figure
 from sorf.reporting.published import figures_of
 from sorf.reporting.statistics import Comparison, holm
-from sorf.store.results import Results, Score
+from sorf.store.results import Results
 
 CellName: TypeAlias = tuple[str, str]  # method and variant
 
@@ -78,10 +79,8 @@ def summarise(experiments: list[Results], metric: str | None = None) -> list[Sum
 
 
 def _figures(results: Results, dataset: dict[str, Any], metric: Metric) -> dict[CellName, Figure]:
-    cells: dict[CellName, list[Score]] = {}
-    for score in results.scores:
-        if score.dataset == dataset["name"] and metric.name in score.metrics:
-            cells.setdefault((score.method, score.variant), []).append(score)
+    scored = (score for score in results.scores if score.dataset == dataset["name"] and metric.name in score.metrics)
+    cells = grouped(scored, lambda score: (score.method, score.variant))
     protocols = {(cell["method"], cell["variant"]): cell["splits"] for cell in results.record["cells"]}
     published, original = figures_of(results.record["published"]), dataset["stands_in_for"] or dataset["name"]
     pooled = {

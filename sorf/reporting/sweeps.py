@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from sorf.core.arrays import Array
-from sorf.core.parallel import chunks
+from sorf.core.lists import chunks
 from sorf.reporting import figures
 from sorf.reporting.canvas import new_figure
 from sorf.reporting.labels import short_labels, shortened, width

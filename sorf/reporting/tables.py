@@ -161,14 +161,7 @@ def _test_columns(prefix: str, test: Comparison | None) -> dict[str, object]:
     names = "difference", "interval_low", "interval_high", "splits_won", "p_holm", "verdict"
     values: tuple[object, ...] = (*[math.nan] * 5, "")
     if test:
-        values = (
-            test.difference,
-            test.low,
-            test.high,
-            test.won,
-            test.p,
-            test.verdict,
-        )
+        values = test.difference, test.low, test.high, test.won, test.p, test.verdict
     return {prefix + name: value for name, value in zip(names, values, strict=True)}
 
 

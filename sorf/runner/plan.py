@@ -9,11 +9,12 @@ from sorf.config.cells import Cell, OutsideCell
 from sorf.config.experiment import Experiment
 from sorf.core.errors import SorfError
 from sorf.core.keys import key_of
+from sorf.core.lists import grouped
+from sorf.core.text import few
 from sorf.data.dataset import Dataset
 from sorf.data.given_folds import GivenFolds
 from sorf.data.images import Image, pixel_digest
-from sorf.data.listing import few
-from sorf.data.splits import Split, Splitter
+from sorf.data.splits import Split
 from sorf.features.base import FeatureStage
 from sorf.features.precomputed import Precomputed
 from sorf.pipeline.method import Method
@@ -98,9 +99,7 @@ class Plan:
 
 def make_plan(experiment: Experiment, datasets: list[Dataset]) -> Plan:
     plan = Plan(experiment, TASKS[experiment.kind], datasets, [], {}, [])
-    protocols: dict[Splitter, list[Cell | OutsideCell]] = {}
-    for cell in experiment.all_cells:
-        protocols.setdefault(cell.splits, []).append(cell)
+    protocols = grouped(experiment.all_cells, lambda cell: cell.splits)
     outside: dict[tuple[str, str], list[tuple[OutsideCell, PlacedSplit]]] = {}
     for dataset in plan.datasets:
         plan.task.check(dataset)

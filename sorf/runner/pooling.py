@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from sorf.core.arrays import Array
+from sorf.core.lists import grouped
 from sorf.core.metrics import Metric
 from sorf.data.dataset import Dataset
 from sorf.store.predictions import Predictions, TrialDetails
@@ -22,16 +23,15 @@ _MOST_SLOW_BLOCKS = 20  # for a metric that is measured on demand, and so again 
 
 
 def pool(task: Task[Any], metrics: Sequence[Metric], scores: Sequence[Score], predictions: Predictions) -> list[Pooled]:
-    cells: dict[tuple[str, str, str], dict[int, list[TrialDetails]]] = {}
-    for score in scores:
-        cells.setdefault(score[:3], {}).setdefault(score.repeat, []).append(predictions.trials[score.settings])
     pooled = []
-    for cell, repeats in cells.items():
-        dataset, trials = predictions.datasets[cell[0]], [trial for folds in repeats.values() for trial in folds]
+    for cell, splits in grouped(scores, lambda score: score[:3]).items():
+        by_repeat = grouped(splits, lambda score: score.repeat).values()
+        repeats = [[predictions.trials[score.settings] for score in folds] for folds in by_repeat]
+        dataset, trials = predictions.datasets[cell[0]], [trial for folds in repeats for trial in folds]
         if all(np.array_equal(trial.test, trials[0].test) for trial in trials):
             pooled += [Pooled(*cell, metric.name, [], *_parts(task, metric, dataset, repeats)) for metric in metrics]
         elif len(trials) > len(repeats) and task.pools_folds:
-            answers = [task.answers(dataset, folds) for folds in repeats.values()]
+            answers = [task.answers(dataset, folds) for folds in repeats]
             for metric in metrics:
                 values = [value for each in answers for value in metric.measure(each).values()]
                 if len(values) == len(answers):
@@ -40,14 +40,14 @@ def pool(task: Task[Any], metrics: Sequence[Metric], scores: Sequence[Score], pr
 
 
 def _parts(
-    task: Task[Any], metric: Metric, dataset: Dataset, repeats: dict[int, list[TrialDetails]]
+    task: Task[Any], metric: Metric, dataset: Dataset, repeats: list[list[TrialDetails]]
 ) -> tuple[list[float], list[float], float]:
     """Each block's part of the figure and its weight; and how many images of equal weight they are worth."""
-    tested = [np.concatenate([trial.test for trial in folds]) for folds in repeats.values()]
+    tested = [np.concatenate([trial.test for trial in folds]) for folds in repeats]
     most = _MOST_SLOW_BLOCKS if metric.on_demand else _MOST_BLOCKS
     blocks = [np.unique(dataset.groups[images], return_inverse=True)[1] % most for images in tested]
     each_repeat, weights = [], np.ones(len(blocks[-1]))
-    for folds, own_blocks in zip(repeats.values(), blocks, strict=True):
+    for folds, own_blocks in zip(repeats, blocks, strict=True):
         if metric.by_image:
             values, weights = metric.by_image(task.answers(dataset, folds))
             each_repeat.append(np.bincount(own_blocks, weights * values) / weights.sum())

@@ -11,10 +11,10 @@ from sorf.core.arrays import Array
 from sorf.core.errors import SorfError
 from sorf.core.keys import key_of
 from sorf.core.points import Features
+from sorf.core.text import few
 from sorf.data.dataset import Dataset
 from sorf.data.exposure import Exposure
 from sorf.data.images import Image, pixel_digest
-from sorf.data.listing import few
 from sorf.data.naming import ImageFinder
 from sorf.data.splits import Split
 from sorf.data.vectors import Vectors, read_vectors

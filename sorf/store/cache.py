@@ -40,6 +40,12 @@ def user_cache() -> "Cache":
     return Cache(cache_root(), limit)
 
 
+def mark_used(path: Path) -> None:
+    """So that the entry does not make way."""
+    with suppress(OSError):
+        os.utime(path)
+
+
 class Cache:
     def __init__(self, root: Path, limit: int) -> None:
         self.root, self.limit = root, limit
@@ -97,8 +103,7 @@ class Cache:
         """The same for a value that must count towards the limit. It is mapped, and not read, from its file."""
         path = self.root / "features" / "large" / key_of(installation_digest(), key)
         if (value := self.read(path, object, mapped=True)) is not None:
-            with suppress(OSError):
-                os.utime(path)  # so that it does not make way
+            mark_used(path)
             return cast(Value, value)
         computed = compute()
         if self.make_room(size(computed)):

@@ -4,10 +4,8 @@ Images that are described together are stored together as a pack, which spares t
 mapped only while some of it is copied out, so the cache never counts towards a run's memory.
 """
 
-import os
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,16 +16,17 @@ from sorf.core.checks import blaming, require
 from sorf.core.compiled import compiled
 from sorf.core.errors import log
 from sorf.core.keys import key_of
-from sorf.core.parallel import chunks, thread_map
+from sorf.core.lists import chunks
+from sorf.core.parallel import thread_map
 from sorf.core.points import Features
 from sorf.core.sources import installation_digest
 from sorf.core.stored import Stored
+from sorf.core.text import few
 from sorf.core.traits import DESCRIPTORS
 from sorf.data.images import Image
 from sorf.data.levels import with_bands
-from sorf.data.listing import few
 from sorf.features.base import FeatureStage
-from sorf.store.cache import Cache
+from sorf.store.cache import Cache, mark_used
 from sorf.store.pictures import picture
 
 _OPEN_PACKS = 4  # for each thread; macOS allows a process only 256 open files
@@ -123,10 +122,8 @@ class FeatureStore:
         self._held.update({key: (features, row) for row, key in enumerate(keys)})
 
     def keep(self, images: Sequence[Image]) -> None:
-        """Mark the packs of these images as in use, so that they do not make way."""
         for path in self._packs_of(images):
-            with suppress(OSError):
-                os.utime(path)
+            mark_used(path)
 
     def add(self, images: Sequence[Image]) -> FeaturePack:
         """Describe the images, and store them if there is room."""

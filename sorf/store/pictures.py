@@ -3,10 +3,8 @@
 A method may have many such stages, and decoding a photograph takes longer than any of them.
 """
 
-import os
 import threading
 from collections import OrderedDict
-from contextlib import suppress
 from pathlib import Path
 
 import cv2
@@ -18,7 +16,7 @@ from sorf.core.memory import memory_limit
 from sorf.core.sources import installation_digest
 from sorf.data.decoded import turned
 from sorf.data.images import Image, resized
-from sorf.store.cache import Cache
+from sorf.store.cache import Cache, mark_used
 
 KEPT_SIDE = 256
 SENSOR_NOISE = 4  # grey levels: the most that a blank frame deviates
@@ -53,8 +51,7 @@ def picture(image: Image, max_side: int, enlarge: bool, cache: Cache | None) -> 
     kept = _recent.get((image.key, side))
     if kept is None and cache and (kept := cache.read(_path(image, side, cache), np.ndarray)) is not None:
         _recent.put((image.key, side), kept)
-        with suppress(OSError):
-            os.utime(_path(image, side, cache))  # so that it does not make way
+        mark_used(_path(image, side, cache))
     if kept is None:
         kept = keep_picture(image, image.unscaled(image.bands, side), side, cache)
     return resized(kept, max_side, enlarge, quickly=True)

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, Self
 
 from sorf.core.errors import SorfError
 from sorf.core.files import write_text
+from sorf.core.lists import grouped
 from sorf.core.metrics import Metric
 from sorf.core.outputs import check_folder
 from sorf.core.text import csv_text, from_cell
@@ -71,10 +72,7 @@ class Results:
 
     def by_cell(self) -> dict[tuple[str, str, str], list[Score]]:
         """The scores of each data set, method and variant."""
-        cells: dict[tuple[str, str, str], list[Score]] = {}
-        for score in self.scores:
-            cells.setdefault(score[:3], []).append(score)
-        return cells
+        return grouped(self.scores, lambda score: score[:3])
 
     def metric(self, name: str) -> Metric:
         """`clean_percepts/car` is of the metric `clean_percepts`."""

@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sorf.core.errors import SorfError, log, unknown
-from sorf.core.text import from_cell
+from sorf.core.lists import grouped
+from sorf.core.text import few, from_cell
 from sorf.data.dataset import Dataset
-from sorf.data.listing import composed, few
+from sorf.data.listing import composed
 from sorf.data.naming import ImageFinder
 from sorf.data.sheets import Sheet, number_in, plain_name, read_sheet
 from sorf.data.sides import SIDES
@@ -56,11 +57,8 @@ def read_outside(path: Path, splits: Sequence[PlacedSplit]) -> list[Details]:
     if several and not all(row.dataset for row in rows):
         raise SorfError(f"{path} needs the column 'dataset' of splits.csv, as the experiment has several")
 
-    cells: dict[tuple[str, str], list[PlacedSplit]] = defaultdict(list)
-    for each in splits:
-        cells[each.dataset.name, each.variant].append(each)
     details: dict[tuple[str, str, int], Details] = {}
-    for (name, variant), members in cells.items():
+    for (name, variant), members in grouped(splits, lambda each: (each.dataset.name, each.variant)).items():
         own = [row for row in rows if (row.dataset == name or not several) and row.variant in ("", variant)]
         reader = _Reader(path, sheet, members[0].dataset, own)
         details |= {(name, variant, id(each.split)): reader.details(each.split) for each in members}
@@ -109,9 +107,7 @@ class _Reader:
 
     def __init__(self, path: Path, sheet: Sheet, dataset: Dataset, rows: Sequence[_Row]) -> None:
         self._path, self._sheet, self._dataset, self._finder = path, sheet, dataset, ImageFinder(dataset, path)
-        self._unread: dict[tuple[int, int], list[_Row]] = {}
-        for row in rows:
-            self._unread.setdefault((row.repeat, row.fold), []).append(row)
+        self._unread = grouped(rows, lambda row: (row.repeat, row.fold))
         self._offered = few(f"repeat {repeat} fold {fold}" for repeat, fold in sorted(self._unread))
         self._class_called = cache(partial(_class_called, dataset.classes))
         self._score_columns = self._find_score_columns()

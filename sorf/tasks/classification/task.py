@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from sorf.core.errors import SorfError
+from sorf.core.text import few
 from sorf.data.dataset import Dataset
-from sorf.data.listing import few
 from sorf.data.splits import Split
 from sorf.pipeline.method import Method
 from sorf.pipeline.model import score

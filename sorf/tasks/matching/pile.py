@@ -6,7 +6,8 @@ from typing import Self
 
 from sorf.core.errors import SorfError
 from sorf.core.keys import key_of
-from sorf.core.parallel import chunks, thread_map
+from sorf.core.lists import chunks
+from sorf.core.parallel import thread_map
 from sorf.core.progress import progress
 from sorf.core.stored import Stored
 from sorf.core.training import NoFeaturesError

@@ -15,7 +15,8 @@ from sorf.core import archive
 from sorf.core.arrays import Array
 from sorf.core.checks import is_within, require
 from sorf.core.errors import SorfError, log
-from sorf.core.parallel import chunks, thread_map
+from sorf.core.lists import chunks
+from sorf.core.parallel import thread_map
 from sorf.core.points import Features
 from sorf.core.stage import Stage
 from sorf.core.stored import Stored

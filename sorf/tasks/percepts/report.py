@@ -23,10 +23,8 @@ def percept_blocks(summary: Summary, predictions: Predictions) -> list[Block]:
         Plot(key, plots.roc_plot({name: t.details[key] for name, t in trials.items() if key in t.details}), caption)
         for key, caption in _ROC_CAPTIONS.items()
     ]
-    blocks, dataset = (
-        [Block("ROC curves", "Of the first seed.", plots=curves)],
-        predictions.datasets[summary.dataset["name"]],
-    )
+    blocks = [Block("ROC curves", "Of the first seed.", plots=curves)]
+    dataset = predictions.datasets[summary.dataset["name"]]
     for name, trial in trials.items():
         if "gallery" not in trial.details or not len(trial.details["gallery"]):
             continue

@@ -104,9 +104,8 @@ def _of_percepts(name: str, label: str) -> Metric:
     def function(details: Details) -> float | dict[str, float] | None:
         if "objects" not in details:
             return None
-        return evaluation.cleanliness([*map(evaluation.objects_in, details["percept_objects"])], details["objects"])[
-            name
-        ]
+        named = [*map(evaluation.objects_in, details["percept_objects"])]
+        return evaluation.cleanliness(named, details["objects"])[name]
 
     return Metric(name, label, function, unit="", high=None, headline=False, of_test_images=False)
 
