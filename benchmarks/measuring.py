@@ -88,3 +88,12 @@ def record(name, header, rows):
     file.write_text(
         json.dumps({"machine": machine, "header": header, "rows": kept}, indent=1, ensure_ascii=False) + "\n"
     )
+
+
+def record_tables(prefix, tables, usage):
+    """Those that the command line names, or else all. Each is a header, and a function that gives its rows."""
+    if not set(sys.argv[1:]) <= set(tables):
+        sys.exit(usage)
+    for name in sys.argv[1:] or tables:
+        header, rows = tables[name]
+        record(prefix + name, header, rows())

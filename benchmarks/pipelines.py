@@ -13,7 +13,7 @@ import sys
 import time
 from functools import cache
 
-from measuring import CALTECH, DATA, FLAGS, HELD_TO_AVX2, HERE, SORF, empty_cache, measure, record
+from measuring import CALTECH, DATA, FLAGS, HELD_TO_AVX2, HERE, SORF, empty_cache, measure, record_tables
 
 import sorf
 
@@ -107,8 +107,4 @@ TABLES = {
 }
 
 if __name__ == "__main__":
-    if not set(sys.argv[1:]) <= set(TABLES):
-        sys.exit(__doc__)
-    for table in sys.argv[1:] or TABLES:
-        header, rows = TABLES[table]
-        record(table, header, rows())
+    record_tables("", TABLES, __doc__)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy.optimize import approx_fprime, minimize
+from scipy.optimize import approx_fprime
 from sklearn.linear_model import Ridge as PlainRidge
 
 from sorf.classifiers import ridge
@@ -113,18 +113,17 @@ def clouds(labels, seed, signal=0.25):
     return np.float32(signal / 5 * centres[labels] + np.random.default_rng(seed).normal(size=(len(labels), 1500)))
 
 
-def test_the_steps_inside_a_block_reach_the_least_loss():
+def test_the_steps_inside_a_block_are_those_of_plain_gradient_descent():
     rng = np.random.default_rng(0)
-    x, signs = rng.normal(size=(30, 50)) / 7, rng.choice([-1.0, 0, 1], (30, 1))
-    duals = np.zeros((30, 1), np.float32)
-    for _ in range(50):
-        duals += _steps(np.float32(x @ x.T), np.float32(x @ x.T @ duals), np.float32(signs), duals, 0.1)
-
-    def loss(weights):
-        shortfalls = np.maximum(signs[:, 0] * ((signs[:, 0] > 0) - x @ weights), 0)
-        return shortfalls @ shortfalls + 0.1 * weights @ weights
-
-    assert x.T @ duals[:, 0] == pytest.approx(minimize(loss, np.zeros(50)).x, abs=1e-3)
+    x, labels, lengths = np.float32(rng.normal(size=(30, 50)) / 7), rng.integers(3, size=30), rng.random((30, 2))
+    steps = _steps(x @ x.T, np.zeros((30, 2, 3), np.float32), labels, np.float32(lengths))
+    extended = np.column_stack([x, np.full(30, streaming._INTERCEPT**0.5)])
+    for model in range(2):
+        weights = np.zeros((51, 3))
+        for row, label, length in zip(extended, labels, lengths[:, model], strict=True):
+            error = np.eye(3)[label] - softmax((row @ weights)[None])[0]
+            weights += np.outer(row, error) * length / max(row[:-1] @ row[:-1], 1)
+        assert extended.T @ steps[:, model] == pytest.approx(weights, abs=1e-4)
 
 
 @pytest.mark.parametrize("kind", [ByteRows, SparseRows])

@@ -112,6 +112,13 @@ class Kernel(Stored):
         return np.exp(sums / -self.mean_distance) if self.name == "chi2" else sums
 
 
+def centred(gram: Array, means: Array) -> Array:
+    """The linear kernel of the encodings less their mean, given the means of its rows."""
+    gram = gram - means.astype(np.float32)
+    gram -= (means - means.mean()).astype(np.float32)[:, None]
+    return gram
+
+
 def _dot_products(support: ByteRows, rows: ByteRows, lower_only: bool) -> Array:
     exact = products(rows.values, support.values, lower_only)
     return np.asarray(exact * support.scales[:, None] * rows.scales, np.float32)

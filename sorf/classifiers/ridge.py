@@ -6,7 +6,7 @@ import numpy as np
 
 from sorf.classifiers.base import Candidate, ClassifierStage, StreamedRows, TrainingRows
 from sorf.classifiers.kernel_model import KernelModel
-from sorf.classifiers.kernels import Kernel, kernel_bytes
+from sorf.classifiers.kernels import Kernel, centred, kernel_bytes
 from sorf.classifiers.leave_out import LeftOut, best_mixture
 from sorf.classifiers.multiclass import OneVsRest
 from sorf.classifiers.streamed import BLOCK, KEPT_BYTES, StreamedRegression
@@ -69,8 +69,7 @@ def _centred(rows: Rows) -> _Centred:
     means, length = gram.mean(axis=1, dtype=float), float(gram.diagonal().mean())
     spread = length - means.mean()
     gain = 1 / spread if spread > 1e-4 * length else 0  # below that, all that differs is rounding
-    gram = gram - means.astype(np.float32)
-    gram -= (means - means.mean()).astype(np.float32)[:, None]
+    gram = centred(gram, means)
     gram *= np.float32(gain)
     return kernel, gain, gain * means, gram
 

@@ -1,9 +1,9 @@
 """A linear classifier for more images than a kernel suits, in time and memory that grow no faster than they do.
 
-The images are encoded once, in shuffled blocks that wait on disk. Each pass then reads one block at a time, and solves
-for its dual coefficients while those of the others stay (Yu et al. 2010). The loss is ridge regression's, except that a
-score beyond its target of 1 or 0 costs nothing. The steps fade in the last passes, so that no block has the last word.
-The models that leave out a fold are fitted in the same passes, as further columns.
+It is multinomial logistic regression, by stochastic gradient descent on centred encodings. The images are encoded
+once, in shuffled blocks that wait on disk. Inside a block each image takes its own step, which reaches the others
+through the block's kernel, so the weights are read and written only once a block. The steps fade to nothing, and
+that takes the place of a penalty. The models that leave out a fold are fitted in the same passes, as further columns.
 """
 
 import pickle
@@ -16,7 +16,7 @@ import numpy as np
 
 from sorf.classifiers.base import Candidate, StreamedRows
 from sorf.classifiers.kernel_model import KernelModel
-from sorf.classifiers.kernels import Kernel
+from sorf.classifiers.kernels import Kernel, centred
 from sorf.core.arrays import Array, Float32s, Int64s
 from sorf.core.compiled import compiled
 from sorf.core.parallel import thread_map
@@ -26,23 +26,27 @@ from sorf.core.rows import ByteRows
 BLOCK = 256  # images
 KEPT_BYTES = 2**28  # of blocks, in memory; with more, all go to the disk
 
-_PASSES, _FADING_PASSES = 3, 2
-_SWEEPS = 4  # inside a block
+_PASSES = 3
+_STEP, _LONGEST_STEP = 200, 20  # the first is divided by the root of the number of images of a class
+_INTERCEPT = 0.02  # its share of the kernel
 _TILE = 1024  # columns, whose floats stay in the processor's cache
 
 
 class _Block(NamedTuple):
     images: Int64s
     channels: list[ByteRows]  # scaled by the roots of their gains
-    gram: Float32s
+    gram: Float32s  # centred
+    means: Array  # of its rows before that
 
 
 class StreamedRegression(Candidate):
     def __init__(
         self, training: StreamedRows, shares: Array, gains: Array, penalty: float, rng: np.random.Generator
     ) -> None:
-        super().__init__(training, shares.tolist(), f"the penalty {penalty:.2g}")
-        self._stream, self._penalty, self._rng = training, penalty, rng
+        """`penalty` is the ridge's on the sample. A high one shows that long steps would learn noise."""
+        super().__init__(training, shares.tolist(), "logistic regression, for so many images")
+        self._stream, self._rng = training, rng
+        self._longest_step = min(_LONGEST_STEP, 2 / penalty)
         self._used = np.flatnonzero(shares).tolist()
         self._roots = np.sqrt(shares * gains)[self._used].astype(np.float32)
         self._widths = [training.sample.channels[at].width for at in self._used]
@@ -70,27 +74,27 @@ class StreamedRegression(Candidate):
         row, (width + 1, models × classes); and the scores, (images, models, classes)."""
         size, models = trained.shape
         weights = np.zeros((sum(self._widths) + 1, models * self._classes), np.float32)
-        duals, scores = np.zeros((2, size, weights.shape[1]), np.float32)
+        scores = np.zeros((size, weights.shape[1]), np.float32)
+        first_step = min(_STEP * (self._classes / size) ** 0.5, self._longest_step)
         with _spool(self._stream.scratch) as spool:
             starts = self._encode(size, spool)
             visits = np.concatenate([self._rng.permutation(starts) for _ in range(_PASSES)])
-            lengths = np.linspace(_PASSES / _FADING_PASSES, 0, len(visits), endpoint=False).clip(max=1).tolist()
+            lengths = np.linspace(first_step, 0, len(visits), endpoint=False, dtype=np.float32)
             with progress("fitting", len(visits) * self._stream.shows_progress, "blocks") as bar:
                 for block, length in zip(_read(spool, visits), lengths, strict=True):
-                    self._improve(block, trained[block.images], length, weights, duals)
+                    self._improve(block, length * trained[block.images], weights)
                     bar.update()
             for block in _read(spool, starts if models > 1 else []):
                 scores[block.images] = _scores(block, weights, self._stream.jobs)
         return weights, scores.reshape(size, models, -1)
 
-    def _improve(self, block: _Block, trained: Array, length: float, weights: Array, duals: Array) -> None:
-        """Go this share of the way to the block's best duals."""
-        is_own = self._stream.labels[block.images, None] == np.arange(self._classes)
-        signs = (np.where(is_own, 1, -1)[:, None] * trained[..., None]).reshape(len(trained), -1).astype(np.float32)
-        scores = _scores(block, weights, self._stream.jobs)
-        steps = length * _steps(block.gram, scores, signs, duals[block.images], self._penalty)
-        duals[block.images] += steps
-        _add_rows(block, steps, weights, self._stream.jobs)
+    def _improve(self, block: _Block, lengths: Array, weights: Array) -> None:
+        """`lengths` is of each image's step in each model. The centring moves into the steps and the intercepts."""
+        scores = _scores(block, weights, self._stream.jobs).reshape(*lengths.shape, -1)
+        steps = _steps(block.gram, scores, self._stream.labels[block.images], lengths).reshape(len(lengths), -1)
+        about_their_mean = steps - steps.mean(axis=0)
+        _add_rows(block, about_their_mean, weights, self._stream.jobs)
+        weights[-1] += _INTERCEPT * steps.sum(axis=0) - block.means @ about_their_mean
 
     def _encode(self, size: int, spool: IO[bytes]) -> list[int]:
         """Returns where each block starts."""
@@ -104,13 +108,14 @@ class StreamedRegression(Candidate):
 
     def _block(self, images: Int64s) -> _Block:
         images, channels = np.sort(images), []
-        gram = np.ones((len(images), len(images)), np.float32)  # the 1 is for the intercept
+        gram = np.zeros((len(images), len(images)), np.float32)
         for at, root in zip(self._used, self._roots, strict=True):
             rows = self._stream.encode(at, images)
             rows = rows if isinstance(rows, ByteRows) else ByteRows.from_dense(rows.dense())
             channels.append(ByteRows(rows.values, rows.scales * root))
             gram += Kernel.fit("linear", 1, False, channels[-1])[1]
-        return _Block(images, channels, gram)
+        means = gram.mean(axis=1, dtype=float)
+        return _Block(images, channels, centred(gram, means), means)
 
 
 def _spool(folder: Path | None) -> IO[bytes]:
@@ -148,22 +153,21 @@ def _add_rows(block: _Block, steps: Array, weights: Array, jobs: int) -> None:
         own += values.astype(np.float32).T @ (steps * scales)
 
     list(thread_map(add_tile, _tiles(block, weights), jobs))
-    weights[-1] += steps.sum(axis=0)
 
 
 @compiled
-def _steps(gram: Array, scores: Array, signs: Array, duals: Array, penalty: float) -> Array:
-    """Coordinate descent inside a block. A dual has its sign: 1 for the image's class, -1 for others, 0 if left out."""
-    steps, step = np.zeros_like(duals), np.empty(duals.shape[1], np.float32)
-    for _ in range(_SWEEPS):
-        for row in range(len(gram)):
-            for column in range(len(step)):
-                sign, dual = signs[row, column], duals[row, column] + steps[row, column]
-                wanted = dual + ((sign > 0) - scores[row, column] - penalty * dual) / (gram[row, row] + penalty)
-                step[column] = (wanted if wanted * sign > 0 else 0) - dual
-                steps[row, column] += step[column]
-            for other in range(len(gram)):
-                likeness = gram[row, other]
-                for column in range(len(step)):
-                    scores[other, column] += likeness * step[column]
+def _steps(gram: Array, scores: Array, labels: Array, lengths: Array) -> Array:
+    """(images, models, classes), like the scores. An image with a longer encoding than most takes a shorter step."""
+    steps = np.empty_like(scores)
+    flat_steps, flat_scores = steps.reshape(len(gram), -1), scores.reshape(len(gram), -1)
+    for row in range(len(gram)):
+        for model in range(scores.shape[1]):
+            errors = np.exp(scores[row, model] - scores[row, model].max())
+            errors /= errors.sum()
+            errors[labels[row]] -= 1
+            steps[row, model] = errors * (-lengths[row, model] / max(gram[row, row], 1))
+        for later in range(row + 1, len(gram)):
+            likeness = gram[row, later] + np.float32(_INTERCEPT)
+            for column in range(flat_steps.shape[1]):
+                flat_scores[later, column] += likeness * flat_steps[row, column]
     return steps
