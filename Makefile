@@ -66,6 +66,7 @@ bench: $(VENV)/bench  ## sorf beside VLFeat, faiss and scikit-learn. Needs libvl
 	$(BIN)/python benchmarks/stages.py
 	$(BIN)/python benchmarks/matching.py
 	$(BIN)/python benchmarks/graz02.py
+	$(BIN)/python benchmarks/many_images.py
 	$(BIN)/python docs/generate.py
 
 suite: $(VENV)/suite  ## The default method beside a pretrained probe; copies, the audit and search. Needs an idle machine.

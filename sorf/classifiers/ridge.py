@@ -22,11 +22,14 @@ _LEAST_SHARE = 0.25  # of an even one; a channel with less is not worth computin
 
 
 class Ridge(ClassifierStage):
-    """Ridge regression on a mixture of the channels' linear kernels, chosen by leaving out each training image."""
+    """Ridge regression on a mixture of the channels' linear kernels, chosen by leaving out each training image.
+
+    With more images than a kernel suits, a sample chooses the mixture, and logistic regression is streamed.
+    """
 
     name = "ridge"
 
-    balanced: bool = parameter(True, ClassifierStage.model_fields["balanced"].description or "")
+    balanced: bool = parameter(True, ClassifierStage.meaning_of("balanced"))
     adaptive: bool = parameter(True, "Choose the channels' weights; otherwise they stay as they are given")
 
     def sample_to_stream_by(self, labels: Int64s, rng: np.random.Generator) -> Int64s | None:

@@ -29,11 +29,18 @@ def with_metric(experiments: list[Results], name: str) -> list[Results]:
                 able.append(_measured(results, task, task.metrics[name]))
             except SorfError as error:
                 refusals.append(f"{results.folder} cannot give {name}: {error}")
-    if not able:
-        raise SorfError("\n".join(refusals) or unknown("metric", name, known))
+    if not able and not refusals:
+        raise SorfError(unknown("metric", name, known))
+    _tell(refusals, is_all=not able)
+    return able
+
+
+def _tell(refusals: list[str], is_all: bool) -> None:
+    """Some experiments may lack a figure, but not all."""
+    if is_all:
+        raise SorfError("\n".join(refusals))
     for refusal in refusals:
         log.warning(refusal)
-    return able
 
 
 def _measured(results: Results, task: Task[Any], metric: Metric) -> Results:
@@ -48,10 +55,11 @@ def _measured(results: Results, task: Task[Any], metric: Metric) -> Results:
             pooled += pool(task, [metric], splits, predictions)
             bar.update(len(splits))
     notes = {name: _caveats(results, name, task, metric, predictions) for name in predictions.datasets}
+    distinct = dict.fromkeys(note for each in notes.values() for note in each)
     if not any(score.metrics for score in scores):
-        reasons = " ".join(dict.fromkeys(note for each in notes.values() for note in each))
+        reasons = " ".join(distinct)
         raise SorfError(f"{reasons or 'it is not defined on any split.'} Choose another --metric, or run it again")
-    for note in dict.fromkeys(note for each in notes.values() for note in each):
+    for note in distinct:
         log.warning(f"{results.name}, {metric.name}: {note}")
     datasets = [{**each, "notes": [*each["notes"], *notes[each["name"]]]} for each in results.record["datasets"]]
     record = {**results.record, "metrics": [metric.record()], "datasets": datasets}
@@ -75,10 +83,7 @@ def class_rows(folder: Path) -> list[dict[str, Any]]:
             rows += _class_rows(results)
         except SorfError as error:
             refusals.append(f"{results.folder} has no figures for classes: {error}")
-    if not rows:
-        raise SorfError("\n".join(refusals))
-    for refusal in refusals:
-        log.warning(refusal)
+    _tell(refusals, is_all=not rows)
     return rows
 
 

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 import sorf.data.given_folds  # noqa: F401 (it registers its protocol)
 from sorf.config.cells import PREDICTIONS_KEY, Cell, OutsideCell
-from sorf.config.documents import SHIPPED, Document, find_config, merged, nested, parse_override, read_config
+from sorf.config.documents import MAX_DEPTH, SHIPPED, Document, find_config, merged, nested, parse_override, read_config
 from sorf.core.ending import ENDINGS
 from sorf.core.errors import SorfError, unknown
 from sorf.core.stage import Settings, parameter
@@ -233,10 +233,8 @@ def _columns(document: Document) -> dict[str, Document]:
     columns = {}
     for (name, column), *values in itertools.product(variants.items(), *sweep.values()):
         for key, value in zip(sweep, values, strict=True):
-            name, column = (
-                f"{name}, {key}={value}".removeprefix(", "),
-                merged(column, nested(key.split(".", 20), value)),
-            )
+            name = f"{name}, {key}={value}".removeprefix(", ")
+            column = merged(column, nested(key.split(".", MAX_DEPTH), value))
         columns[name] = column
     return columns
 

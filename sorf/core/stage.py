@@ -55,6 +55,11 @@ class Settings(BaseModel):
                 values[key] = (value,)
         return validate(values)
 
+    @classmethod
+    def meaning_of(cls, name: str) -> str:
+        """For a subclass that gives the parameter another default."""
+        return cls.model_fields[name].description or ""
+
     def spec(self) -> dict[str, Any]:
         """Every value, as a config file would give it."""
         fields = type(self).model_fields

@@ -30,7 +30,7 @@ class ColourTexture(FeatureStage):
     name = "colour_texture"
     colour = True
 
-    max_side: int = parameter(640, FeatureStage.model_fields["max_side"].description or "", ge=8, le=8192)
+    max_side: int = parameter(640, FeatureStage.meaning_of("max_side"), ge=8, le=8192)
     step: int = parameter(6, "Pixels between points", ge=1, le=256)
 
     def describe(self, image: Array) -> tuple[Array, Array]:

@@ -47,7 +47,7 @@ class KeypointSift(FeatureStage):
 
     name = "keypoint_sift"
 
-    max_side: int = parameter(640, FeatureStage.model_fields["max_side"].description or "", ge=8, le=8192)
+    max_side: int = parameter(640, FeatureStage.meaning_of("max_side"), ge=8, le=8192)
     least_side: int = parameter(320, "Smaller images are scaled up to this, but at most fivefold", ge=8, le=8192)
     keypoints: int = parameter(1000, "The most places of an image; the strongest are kept", ge=1, le=50_000)
 

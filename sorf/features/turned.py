@@ -48,7 +48,7 @@ class TurnedStage(FeatureStage):
     cached = False
     cell: ClassVar[int]  # pixels
 
-    max_side: int = parameter(256, FeatureStage.model_fields["max_side"].description or "", ge=16, le=2048)
+    max_side: int = parameter(256, FeatureStage.meaning_of("max_side"), ge=16, le=2048)
     turn: Literal["none", "mirror", "radial", "own"] = parameter("none", "How each patch is turned")
     figure: bool = parameter(False, "Describe only what stands out from the image's border")
     grey: bool = parameter(False, "Describe the brightness alone, and not each colour or channel")

@@ -112,11 +112,9 @@ class Trainer:
         images, regions = self.training.augmented(method).images, self.regions(method)
 
         def encode(number: int, indices: Array) -> Rows:
-            quantizer = channels[number].quantizer
-            batches = (
-                self._load(quantizer.features, images, some, regions) for some in _batches(indices, quantizer.features)
-            )
-            return stack([channels[number].encode(quantizer.words(features)) for features in batches])
+            channel, stage = channels[number], channels[number].quantizer.features
+            batches = (self._load(stage, images, some, regions) for some in _batches(indices, stage))
+            return stack([channel.encode(channel.quantizer.words(features)) for features in batches])
 
         return encode
 

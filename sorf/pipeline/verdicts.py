@@ -49,6 +49,6 @@ def _judge_batch(model: Model, images: Sequence[Image]) -> list[Verdict]:
 def _verdict(image: Image, probabilities: Array, excess: float, is_empty: bool) -> Verdict:
     if is_empty or deviation(image, 128) < (SENSOR_NOISE if excess > 0 else _FLAT):
         return Verdict(probabilities, 0, BLANK)
-    return (
-        Verdict(probabilities, math.exp(-_FADING * excess), UNFAMILIAR) if excess > 0 else Verdict(probabilities, 1, "")
-    )
+    if excess > 0:
+        return Verdict(probabilities, math.exp(-_FADING * excess), UNFAMILIAR)
+    return Verdict(probabilities, 1, "")

@@ -53,9 +53,8 @@ class Summary:
     def comparisons(self) -> dict[tuple[CellName, CellName], Comparison]:
         """Each cell against the baseline method, and against the first variant. Holm's adjustment covers them all."""
         baseline, first = self.baseline, self.variants[0]
-        pairs = [(cell, (baseline, cell[1])) for cell in self.figures] + [
-            (cell, (cell[0], first)) for cell in self.figures
-        ]
+        pairs = [(cell, (baseline, cell[1])) for cell in self.figures]
+        pairs += [(cell, (cell[0], first)) for cell in self.figures]
         tests = {
             (cell, other): test
             for cell, other in pairs

@@ -113,13 +113,13 @@ def interval_text(summary: Summary, low: float, high: float, sign: str = "") -> 
 def comparison_table(summary: Summary) -> Table:
     rows = [
         [
-            *(cell_label(cell), other[0] if other[0] != cell[0] else other[1]),
-            *(
-                summary.metric.number(test.difference, "+"),
-                interval_text(summary, test.low, test.high, "+"),
-                f"{test.won}/{test.splits}",
-            ),
-            *("" if math.isnan(test.p) else f"{test.p:.2g}", test.verdict),
+            cell_label(cell),
+            other[0] if other[0] != cell[0] else other[1],
+            summary.metric.number(test.difference, "+"),
+            interval_text(summary, test.low, test.high, "+"),
+            f"{test.won}/{test.splits}",
+            "" if math.isnan(test.p) else f"{test.p:.2g}",
+            test.verdict,
         ]
         for (cell, other), test in summary.comparisons().items()
     ]
