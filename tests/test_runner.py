@@ -263,3 +263,13 @@ def test_a_full_cache_is_searched_for_room_only_once(tmp_path, monkeypatch):
     monkeypatch.setattr(cache, "files", lambda part: searches.append(part) or [])
     assert [cache.make_room(size) for size in (30, 30, 30, 10)] == [False, False, False, True]
     assert len(searches) == 1
+
+
+@pytest.mark.parametrize(("optional", "accuracy"), [(False, (0, 85)), (True, (95, 100))])
+def test_optional_flips_are_left_out_where_classes_mirror_each_other(sorf_cli, optional, accuracy):
+    images = write_classes("images", count=16, wobble=0.05)  # the stripes of b and of c are mirror images
+    splits, augment = {"name": "holdout", "train": 8, "repeats": 2}, {"name": "flips", "optional": optional}
+    config = write_config(images, splits=splits, augment=augment, methods={"BOW": {"encoder": "bow"}})
+    assert accuracy[0] <= sorf.run(config)["mean"].item() <= accuracy[1]
+    said = sorf_cli("train", images, "--config", config, "-o", "model").stderr
+    assert ("without the flipped copies" in said) == optional
