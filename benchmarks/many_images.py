@@ -51,13 +51,13 @@ def runs():
         with empty_cache() as scratch:
             cost = measure(*SORF, "run", DATA / name, "--out", scratch / "results")
             scores = (f"{mean:.1f}" for mean in sorf.table(scratch / "results")["mean"])
-            yield [name, *scores, f"{cost.seconds:.0f} s", f"{cost.gigabytes:.1f} GB"]
+            yield [name, *scores, f"{cost.gigabytes:.1f} GB"]
 
 
 TABLES = {
     "training": (HEADER, training),
     "peer": (HEADER, peer),
-    "runs": (["sorf run", "BOW", "SPM", "Log-polar", "The default", "Time", "Peak memory"], runs),
+    "runs": (["sorf run", "BOW", "SPM", "Log-polar", "The default", "Peak memory"], runs),
 }
 
 if __name__ == "__main__":

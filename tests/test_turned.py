@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from helpers import blobs
-from sorf.features.dense_sift import pooled_cells
+from sorf.features.dense_sift import pool_cells, triangle
 from sorf.features.figure import find_figure
+from sorf.features.planes import Levels, gaussian, levels_of, smoothed
 from sorf.features.turned import DIRECTIONS, Points, cell_offsets
 from sorf.features.turned_pixels import TurnedPixels
 from sorf.features.turned_sift import TurnedSift
@@ -20,8 +21,30 @@ def picture(seed=0, side=97, bands=3):
 def described(stage, planes, poses):
     pixels = np.random.default_rng(0).integers(6, 40, (len(poses), 2)).astype(np.int32)
     out = np.zeros((len(poses), stage.values(len(planes))), np.uint8)
-    stage.describe_points(planes, Points(pixels, np.int32(poses), np.float32(pixels), np.uint8(pixels)), out)
+    points = Points(np.array([0, len(poses)]), pixels, np.int32(poses), np.float32(pixels), np.uint8(pixels))
+    stage.describe_points(Levels(np.array([planes]), np.array([planes[0].shape])), points, out)
     return pixels, out
+
+
+def pooled(plane):
+    bordered, cells = np.pad(plane, 1, "edge"), np.empty((33, 33, 8), np.float32)
+    smooth = cv2.GaussianBlur(bordered, (5, 5), 0.5, borderType=cv2.BORDER_REPLICATE)
+    pool_cells(smooth, 64, 64, -2, -2, 2, triangle(4), False, cells)
+    return cells
+
+
+@pytest.mark.parametrize("shape", [(97, 130), (23, 64), (5, 300), (1, 1)])
+def test_levels_and_smoothing_equal_opencv(shape):
+    rng = np.random.default_rng(0)
+    image, mixing = rng.integers(0, 256, (*shape, 3), np.uint8), rng.random((2, 3), np.float32)
+    planes, sides = levels_of(image, mixing, 5)
+    expected = [image @ mixing[1]]
+    for scale, (height, width) in enumerate(sides.tolist()):
+        expected += [cv2.resize(expected[max(scale - 2, 0)], (width, height))] if scale else []
+        assert planes[scale, 1, :height, :width] == pytest.approx(expected[scale], abs=0.02)
+        ours = smoothed(planes[scale, 1], height, width, gaussian(0.8), 0)[:, :width]
+        assert ours == pytest.approx(cv2.GaussianBlur(expected[scale], (5, 5), 0.8), abs=0.02)
+    assert len(sides) == {97: 5, 23: 2}.get(shape[0], 1)
 
 
 @pytest.mark.parametrize(("turn", "poses"), [("own", range(DIRECTIONS)), ("mirror", [0, DIRECTIONS] * 4)])
@@ -29,7 +52,7 @@ def described(stage, planes, poses):
 def test_sift_equals_its_plain_version(turn, poses, bands):
     planes = [*cv2.split(picture(side=64, bands=bands).astype(np.float32))]
     pixels, ours = described(TurnedSift(turn=turn, cells=3, step=2), planes, poses)
-    maps = np.stack([pooled_cells(plane, 0.5, 4, 2, -2, -2, 33, 33, False) for plane in planes], axis=2)
+    maps = np.stack([*map(pooled, planes)], axis=2)
     for (x, y), pose, descriptor in zip((pixels + 1) // 2, poses, ours, strict=True):
         cells = np.array([maps[y + dy, x + dx] for dx, dy in cell_offsets(3, 2.0)[pose]])
         directions = 4 - np.arange(8) if pose == DIRECTIONS else np.arange(8) + 8 * pose / DIRECTIONS

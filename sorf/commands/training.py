@@ -70,7 +70,8 @@ def load_dataset(experiment: Experiment, cache: Cache, jobs: int) -> Dataset:
 
 def training_side(dataset: Dataset) -> LabelledSet:
     """All the images, except those that the data set itself keeps for testing."""
-    indices = np.flatnonzero([side == "train" or "train" not in dataset.sides for side in dataset.sides])
+    is_training = np.array(dataset.sides) == "train"
+    indices = np.flatnonzero(is_training) if is_training.any() else np.arange(len(is_training))
     if len(indices) < len(dataset.sides):
         log.info(f"The {len(dataset.sides) - len(indices):,} test and validation images are not trained on.")
     return LabelledSet.of(dataset, indices)

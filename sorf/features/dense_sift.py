@@ -16,11 +16,12 @@ import cv2
 import numpy as np
 
 from sorf.core._vectors.lanes import Lanes, convert, full, interleave, join, load, maximum, minimum, sqrt, store, total
-from sorf.core.arrays import Array, aligned_zeros
+from sorf.core.arrays import Array
 from sorf.core.compiled import compiled, inlined
 from sorf.core.stage import parameter
 from sorf.core.traits import HISTOGRAMS
 from sorf.features.dense import DenseStage
+from sorf.features.planes import gaussian
 
 _RUN = 16  # pixels handled at once
 _VOTES = 8 * _RUN
@@ -41,35 +42,18 @@ class DenseSift(DenseStage):
         cell = self.patch // 4
         spacing = math.gcd(cell, self.step)
         rows, columns = (((count - 1) * self.step + 3 * cell) // spacing + 1 for count in out.shape[:2])
-        cells = pooled_cells(image, self.sigma, cell, spacing, left, top, rows, columns, self.span == "half")
+        (height, width), taps, cells = image.shape, gaussian(self.sigma), np.empty((rows, columns, 8), np.float32)
+        bordered = cv2.copyMakeBorder(image, 1, 1, 1, 1 + -width % _RUN, cv2.BORDER_REPLICATE)
+        smooth = cv2.sepFilter2D(bordered, cv2.CV_32F, taps, taps, borderType=cv2.BORDER_REPLICATE)
+        pool_cells(smooth, width, height, left, top, spacing, triangle(cell), self.span == "half", cells)
         _gather_patches(cells, self.step // spacing, cell // spacing, max(self.contrast, 1e-3), self.root, out)
 
     def gives(self) -> set[str]:
         return super().gives() | {HISTOGRAMS}
 
 
-def pooled_cells(
-    image: Array, sigma: float, cell: int, spacing: int, left: int, top: int, rows: int, columns: int, halved: bool
-) -> Array:
-    """float32 (rows, columns, 8): the votes in cells `spacing` apart, the first with its corner at (left, top)."""
-    height, width = image.shape
-    runs = -(-width // _RUN)
-    bordered = cv2.copyMakeBorder(image, 1, 1, 1, 1 + runs * _RUN - width, cv2.BORDER_REPLICATE)
-    smooth = cv2.sepFilter2D(bordered, cv2.CV_32F, _gaussian(sigma), _gaussian(sigma), borderType=cv2.BORDER_REPLICATE)
-    cells = np.empty((rows, columns, 8), np.float32)
-    recent_votes = aligned_zeros((2 * cell, runs * _VOTES), np.float32)
-    strip = np.zeros((runs * _RUN + 4 * cell) * 8, np.float32)
-    _pool_cells(smooth, width, height, left, top, spacing, _triangle(cell), halved, recent_votes, strip, cells)
-    return cells
-
-
 @cache
-def _gaussian(sigma: float) -> Array:
-    return cv2.getGaussianKernel(2 * math.ceil(2.5 * sigma) + 1, sigma, cv2.CV_32F)
-
-
-@cache
-def _triangle(cell: int) -> Array:
+def triangle(cell: int) -> Array:
     """Weights, summing to 1, of the 2 × cell pixels that start half a cell before a cell."""
     distances = np.arange(2 * cell) - cell // 2 + 0.5 - cell / 2
     return ((1 - np.abs(distances) / cell) / cell).astype(np.float32)
@@ -114,20 +98,16 @@ def _by_pixel(planes: Array, at: int) -> Lanes:
 
 
 @compiled
-def _pool_cells(
-    smooth: Array,
-    width: int,
-    height: int,
-    left: int,
-    top: int,
-    spacing: int,
-    window: Array,
-    halved: bool,
-    recent_votes: Array,
-    strip: Array,
-    cells: Array,
+def pool_cells(
+    smooth: Array, width: int, height: int, left: int, top: int, spacing: int, window: Array, halved: bool, cells: Array
 ) -> None:
-    taps, length = recent_votes.shape
+    """Fill float32 (rows, columns, 8) with the votes in cells `spacing` apart, the first's corner at (left, top).
+
+    `smooth` has a border of one pixel, and spare columns up to a whole run.
+    """
+    taps, length = len(window), -(-width // _RUN) * _VOTES
+    memory, strip = np.empty(taps * length + 16, np.float32), np.zeros(length + 16 * taps, np.float32)
+    recent_votes = memory[16 - int(memory.ctypes.data) % 64 // 4 :][: taps * length].reshape(taps, length)  # aligned
     margin, overhang, voted = taps, taps // 4, 0
     for row in range(len(cells)):
         first = top + row * spacing - overhang

@@ -18,24 +18,25 @@ from typing import ClassVar, Literal, NamedTuple, Self
 import cv2
 import numpy as np
 
-from sorf.core.arrays import Array, Bytes, Float32s, Int32s
+from sorf.core.arrays import Array, Bytes, Float32s, Int32s, Int64s
 from sorf.core.compiled import compiled
 from sorf.core.errors import SorfError
 from sorf.core.stage import parameter
 from sorf.features.base import FeatureStage
 from sorf.features.figure import WHOLE, Figure, find_figure
+from sorf.features.planes import Levels, levels_of, smoothed
 
 DIRECTIONS = 32  # and one more pose, for the mirror image
 PLACE_BYTES = 4  # two of padding, so that a descriptor is whole words of four bytes
 
 _TURNS = "none", "mirror", "radial", "own"
 _MIRROR, _RADIAL, _OWN = 1, 2, 3
-_SMALLEST_SIDE = 16
 _UNIT = 24  # bytes for each standard deviation of a place, as in a projection
 _OPPONENT = np.array([[0.3, 0.59, 0.11], [0.7, -0.7, 0], [0.4, 0.4, -0.8]], np.float32)
 
 
 class Points(NamedTuple):
+    starts: Int64s  # (scales + 1,): the first point of each scale
     pixels: Int32s  # (points, 2): x and y in the scaled image
     poses: Int32s  # (points,)
     xy: Float32s  # (points, 2), in the full image
@@ -64,8 +65,8 @@ class TurnedStage(FeatureStage):
         """How many bytes describe a patch: a multiple of 4."""
 
     @abstractmethod
-    def describe_points(self, planes: list[Array], points: Points, out: Bytes) -> None:
-        """Fill the first `values` of each row of `out`, given float32 planes of the scaled image."""
+    def describe_points(self, levels: Levels, points: Points, out: Bytes) -> None:
+        """Fill the first `values` of each row of `out`."""
 
     @property
     def length(self) -> int:
@@ -84,41 +85,34 @@ class TurnedStage(FeatureStage):
     def describe(self, image: Array) -> tuple[Array, Array]:
         if isinstance(self.band, int):
             image = image[..., [self.band - 1] * 3]
-        figure, height, width = find_figure(image) if self.figure else WHOLE, *image.shape[:2]
-        sizes = [(round(width / 2 ** (scale / 2)), round(height / 2 ** (scale / 2))) for scale in range(self.scales)]
-        levels = [self._planes(image)]
-        for scale, size in enumerate([size for size in sizes[1:] if min(size) >= _SMALLEST_SIDE], 1):
-            # From two scales up, as halving averages four pixels, so that nothing aliases.
-            levels.append([cv2.resize(plane, size) for plane in levels[max(scale - 2, 0)]])
-        found = [self._points(planes[0], scale, figure, (width, height)) for scale, planes in enumerate(levels)]
-        xy = np.concatenate([points.xy for points in found])
-        descriptors, start = np.zeros((len(xy), self.values(len(levels[0])) + PLACE_BYTES), np.uint8), 0
-        if image.min() == image.max():
-            return xy[:0], descriptors[:0]
-        for planes, points in zip(levels, found, strict=True):
-            out = descriptors[start : start + len(points.xy)]
-            self.describe_points(planes, points, out)
-            out[:, -2:], start = points.places, start + len(out)
-        return xy, descriptors
-
-    def _planes(self, image: Array) -> list[Array]:
-        """The brightness first. RGB becomes opponent colours; a stack's channels follow as they are."""
-        if image.shape[2] != 3:
-            bands = [*cv2.split(image.astype(np.float32))]
-            return [image.mean(axis=2, dtype=np.float32), *([] if self.grey else bands)]
-        if self.grey:
-            return [cv2.cvtColor(image, cv2.COLOR_RGB2GRAY).astype(np.float32)]
-        return [*cv2.split(cv2.transform(image.astype(np.float32), _OPPONENT))]
-
-    def _points(self, brightness: Array, scale: int, figure: Figure, full_size: tuple[int, int]) -> Points:
-        patch, turn = self.cells * self.cell, _TURNS.index(self.turn)
-        if turn == _OWN:
-            window = (patch // 4 * 2 + 1,) * 2
-            brightness = cv2.blur(cv2.blur(brightness, window), window)
-        return _points(brightness, full_size, 3 * patch // 8, self.step, scale, turn, figure)
+        image, patch = np.ascontiguousarray(image), self.cells * self.cell
+        bands = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)[..., None] if self.grey and image.shape[2] == 3 else image
+        levels = levels_of(bands, _mixing(bands.shape[2], self.grey), self.scales)
+        figure, turn = find_figure(image) if self.figure else WHOLE, _TURNS.index(self.turn)
+        points = _points(levels, _tent(patch // 4), 3 * patch // 8, self.step, turn, figure)
+        descriptors = np.zeros((len(points.xy), self.values(levels.planes.shape[1]) + PLACE_BYTES), np.uint8)
+        if is_flat(image.ravel(), 0):
+            return points.xy[:0], descriptors[:0]
+        self.describe_points(levels, points, descriptors)
+        descriptors[:, -2:] = points.places
+        return points.xy, descriptors
 
     def batch_size(self) -> int:
         return int(np.clip(2**15 // (self.max_side / self.step) ** 2, 1, 32))
+
+
+@cache
+def _mixing(bands: int, grey: bool) -> Float32s:
+    """The brightness first. RGB becomes opponent colours; a stack's channels follow as they are."""
+    planes = _OPPONENT if bands == 3 else np.vstack([np.full(bands, 1 / bands), np.eye(bands)], dtype=np.float32)
+    return planes[:1] if grey else planes
+
+
+@cache
+def _tent(radius: int) -> Float32s:
+    """The taps of two box filters."""
+    box = np.full(2 * radius + 1, 1 / (2 * radius + 1), np.float32)
+    return np.convolve(box, box)
 
 
 @cache
@@ -131,34 +125,46 @@ def cell_offsets(cells: int, cell: float) -> Int32s:
 
 
 @compiled
-def _points(
-    smooth: Array, full_size: tuple[int, int], margin: int, step: int, scale: int, turn: int, figure: Figure
-) -> Points:
-    (height, width), (centre_x, centre_y), (spread_x, spread_y) = smooth.shape, figure.centre, figure.spread
-    columns, rows = max((width - 2 * margin) // step + 1, 0), max((height - 2 * margin) // step + 1, 0)
-    left, top, side = (width - (columns - 1) * step) // 2, (height - (rows - 1) * step) // 2, len(figure.weights)
-    pixels, poses = np.empty((rows * columns, 2), np.int32), np.zeros(rows * columns, np.int32)
-    xy, places, count = np.empty((rows * columns, 2), np.float32), np.empty((rows * columns, 2), np.uint8), 0
-    for row in range(rows):
-        for column in range(columns):
-            x, y = min(left + column * step, width - 2), min(top + row * step, height - 2)
-            u, v = (x + 0.5) / width, (y + 0.5) / height
-            dither = (row * 0.7548777 + column * 0.5698403) % 1  # evenly spread, as the R2 sequence is
-            if figure.weights[int(v * side), int(u * side)] <= 0.1 + 0.8 * dither:
-                continue
-            pixels[count, 0], pixels[count, 1], xy[count, 0], xy[count, 1] = x, y, u * full_size[0], v * full_size[1]
-            u, v = u - centre_x, v - centre_y
-            first, second = u / spread_x, v / spread_y
-            if turn == _MIRROR:
-                poses[count], first = DIRECTIONS * (u > 0), abs(first) - 0.9
-            elif turn >= _RADIAL:
-                dx, dy = u * width, v * height
-                if turn == _OWN:
-                    dx, dy = smooth[y, x + 1] - smooth[y, x - 1], smooth[y + 1, x] - smooth[y - 1, x]
-                angle = math.atan2(np.float32(dy), np.float32(dx))
-                poses[count] = int(angle * (DIRECTIONS / (2 * np.pi)) + DIRECTIONS + 0.5) % DIRECTIONS
-                first, second = 1.4 * (math.sqrt(first * first + second * second) - 1.3), 0.7 * (scale - 1)
-            places[count, 0] = min(max(128.5 + _UNIT * first, 0), 255)
-            places[count, 1] = min(max(128.5 + _UNIT * second, 0), 255)
-            count += 1
-    return Points(pixels[:count], poses[:count], xy[:count], places[:count])
+def is_flat(values: Array, tolerance: float) -> bool:
+    for value in values:  # noqa: SIM110 (numba has no generator expressions)
+        if abs(np.float32(value) - np.float32(values[0])) > tolerance:
+            return False
+    return True
+
+
+@compiled
+def _points(levels: Levels, taps: Array, margin: int, step: int, turn: int, figure: Figure) -> Points:
+    (centre_x, centre_y), (spread_x, spread_y), side = figure.centre, figure.spread, len(figure.weights)
+    (full_height, full_width), grids = levels.sides[0], np.maximum((levels.sides - 2 * margin) // step + 1, 0)
+    most, starts, count = np.sum(grids[:, 0] * grids[:, 1]), np.zeros(len(grids) + 1, np.int64), 0
+    pixels, poses = np.empty((most, 2), np.int32), np.zeros(most, np.int32)
+    xy, places = np.empty((most, 2), np.float32), np.empty((most, 2), np.uint8)
+    for scale in range(len(grids)):
+        (height, width), (rows, columns), smooth = levels.sides[scale], grids[scale], levels.planes[scale, 0]
+        left, top = (width - (columns - 1) * step) // 2, (height - (rows - 1) * step) // 2
+        if turn == _OWN:
+            smooth = smoothed(smooth, height, width, taps, 0)
+        for row in range(rows):
+            for column in range(columns):
+                x, y = min(left + column * step, width - 2), min(top + row * step, height - 2)
+                u, v = (x + 0.5) / width, (y + 0.5) / height
+                dither = row * 0.7548777 + column * 0.5698403  # its fraction is evenly spread, as the R2 sequence is
+                if figure.weights[int(v * side), int(u * side)] <= 0.1 + 0.8 * (dither - int(dither)):
+                    continue
+                pixels[count, 0], pixels[count, 1], xy[count, 0], xy[count, 1] = x, y, u * full_width, v * full_height
+                u, v = u - centre_x, v - centre_y
+                first, second = u / spread_x, v / spread_y
+                if turn == _MIRROR:
+                    poses[count], first = DIRECTIONS * (u > 0), abs(first) - 0.9
+                elif turn >= _RADIAL:
+                    dx, dy = u * width, v * height
+                    if turn == _OWN:
+                        dx, dy = smooth[y, x + 1] - smooth[y, x - 1], smooth[y + 1, x] - smooth[y - 1, x]
+                    angle = math.atan2(np.float32(dy), np.float32(dx))
+                    poses[count] = int(angle * (DIRECTIONS / (2 * np.pi)) + DIRECTIONS + 0.5) % DIRECTIONS
+                    first, second = 1.4 * (math.sqrt(first * first + second * second) - 1.3), 0.7 * (scale - 1)
+                places[count, 0] = min(max(128.5 + _UNIT * first, 0), 255)
+                places[count, 1] = min(max(128.5 + _UNIT * second, 0), 255)
+                count += 1
+        starts[scale + 1] = count
+    return Points(starts, pixels[:count], poses[:count], xy[:count], places[:count])

@@ -4,12 +4,12 @@ Each cell is a smoothed pixel of each plane. A patch loses its mean and is divid
 plane and the logarithm of the contrast follow as bytes of their own.
 """
 
-import cv2
 import numpy as np
 
 from sorf.core._vectors.lanes import convert, full, load, maximum, minimum, multiply_add, store, total
 from sorf.core.arrays import Array, Bytes
 from sorf.core.compiled import compiled
+from sorf.features.planes import Levels, gaussian, smoothed
 from sorf.features.turned import Points, TurnedStage, cell_offsets
 
 _FAINT_CONTRAST = 4.0  # grey levels
@@ -25,18 +25,13 @@ class TurnedPixels(TurnedStage):
     def values(self, planes: int) -> int:
         return _padded(planes) * (self.cells**2 + 1)
 
-    def describe_points(self, planes: list[Array], points: Points, out: Bytes) -> None:
-        offsets = cell_offsets(self.cells, self.cell)
-        border, depth = int(offsets.max()), _padded(len(planes))
-        spare = [np.zeros_like(planes[0])] * (depth - len(planes))
-        pixels = cv2.merge([*(cv2.GaussianBlur(plane, (5, 5), 0.4 * self.cell) for plane in planes), *spare])
-        pixels = cv2.copyMakeBorder(pixels, border, border, border, border, cv2.BORDER_REPLICATE)
+    def describe_points(self, levels: Levels, points: Points, out: Bytes) -> None:
+        planes = levels.planes.shape[1]
         # Opponent colours lie about zero, and span little.
-        gains, middles = np.ones(depth, np.float32), np.zeros(depth, np.float32)
-        if len(planes) == 3:
+        gains, middles = np.ones(_padded(planes), np.float32), np.zeros(_padded(planes), np.float32)
+        if planes == 3:
             gains[1:3], middles[1:3] = 2, 128
-        steps = (offsets[..., 1] * pixels.shape[1] + offsets[..., 0]) * depth
-        _gather(pixels, len(planes), border, steps, gains, middles, points, out)
+        _describe(levels, gaussian(0.4 * self.cell), cell_offsets(self.cells, self.cell), gains, middles, points, out)
 
 
 def _padded(planes: int) -> int:
@@ -45,12 +40,29 @@ def _padded(planes: int) -> int:
 
 
 @compiled
-def _gather(
-    pixels: Array, planes: int, border: int, steps: Array, gains: Array, middles: Array, points: Points, out: Array
+def _describe(
+    levels: Levels, taps: Array, offsets: Array, gains: Array, middles: Array, points: Points, out: Array
 ) -> None:
-    depth, cells = pixels.shape[2], steps.shape[1]
+    planes, border = levels.planes.shape[1], offsets.max()
+    for scale, (height, width) in enumerate(levels.sides):
+        pixels = np.zeros((height + 2 * border, width + 2 * border, len(gains)), np.float32)
+        for plane in range(planes):
+            smooth = smoothed(levels.planes[scale, plane], height, width, taps, 0)
+            for y in range(len(pixels)):
+                row = smooth[min(max(y - border, 0), height - 1)]
+                for x in range(pixels.shape[1]):
+                    pixels[y, x, plane] = row[np.uintp(min(max(x - border, 0), width - 1))]
+        _gather(pixels, planes, offsets, gains, middles, points, scale, out)
+
+
+@compiled
+def _gather(
+    pixels: Array, planes: int, offsets: Array, gains: Array, middles: Array, points: Points, scale: int, out: Array
+) -> None:
+    depth, cells, border = pixels.shape[2], offsets.shape[1], offsets.max()
+    steps = (offsets[..., 1] * pixels.shape[1] + offsets[..., 0]) * depth
     means = np.empty(depth, np.float32)
-    for point in range(len(out)):
+    for point in range(points.starts[scale], points.starts[scale + 1]):
         centre = ((points.pixels[point, 1] + border) * pixels.shape[1] + points.pixels[point, 0] + border) * depth
         own, row, squares = steps[points.poses[point]], point * out.shape[1], np.float32(0)
         for first in range(0, depth, 4):

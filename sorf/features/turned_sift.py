@@ -9,8 +9,9 @@ import numpy as np
 from sorf.core._vectors.lanes import convert, full, join, load, maximum, minimum, multiply_add, sqrt, store, total
 from sorf.core.arrays import Array, Bytes
 from sorf.core.compiled import compiled
-from sorf.features.dense_sift import pooled_cells
-from sorf.features.turned import DIRECTIONS, Points, TurnedStage, cell_offsets
+from sorf.features.dense_sift import pool_cells, triangle
+from sorf.features.planes import Levels, gaussian, smoothed
+from sorf.features.turned import DIRECTIONS, Points, TurnedStage, cell_offsets, is_flat
 
 _SIGMA, _CONTRAST = 0.5, 5.0
 _CHROMA_GAIN = 1.5
@@ -25,43 +26,52 @@ class TurnedSift(TurnedStage):
     def values(self, planes: int) -> int:
         return 8 * planes * self.cells**2
 
-    def describe_points(self, planes: list[Array], points: Points, out: Bytes) -> None:
+    def describe_points(self, levels: Levels, points: Points, out: Bytes) -> None:
         stays_on_the_grid = self.turn in ("none", "mirror") and self.cells % 2 and not self.step % self.cell
         spacing = self.cell if stays_on_the_grid else 2  # pixels between the cells of the map
-        offsets = cell_offsets(self.cells, self.cell / spacing)
-        (height, width), border = planes[0].shape, int(offsets.max())
-        rows, columns = height // spacing + 1, width // spacing + 1
-        # Each cell's orientations stand twice in a row, so that any shift of them is one load.
-        cells = np.zeros((rows + 2 * border, columns + 2 * border, len(planes), 16), np.float32)
-        for index, plane in enumerate(planes):
-            if index == 0 or plane.min() < plane.max() - 0.01:  # a grey image has no colour
-                corner = -self.cell // 2
-                pooled = pooled_cells(plane, _SIGMA, self.cell, spacing, corner, corner, rows, columns, halved=False)
-                gain = _CHROMA_GAIN if index and len(planes) == 3 else 1
-                _lay_out(pooled, gain, self.turn == "mirror", cells[border:, border:, index])
-        steps = (offsets[..., 1] * cells.shape[1] + offsets[..., 0]) * len(planes) * 16
-        _gather(cells, spacing, border, steps, points, out)
+        offsets, mirrored = cell_offsets(self.cells, self.cell / spacing), self.turn == "mirror"
+        _describe(levels, gaussian(_SIGMA), triangle(self.cell), spacing, offsets, mirrored, points, out)
 
 
 @compiled
-def _lay_out(pooled: Array, gain: float, mirrored: bool, cells: Array) -> None:
+def _describe(
+    levels: Levels, taps: Array, window: Array, spacing: int, offsets: Array, mirrored: bool, points: Points, out: Array
+) -> None:
+    planes, border, corner = levels.planes.shape[1], offsets.max(), -len(window) // 4
+    has_colour = False
+    for plane in range(1, planes):
+        has_colour |= not is_flat(levels.planes[0, plane].ravel(), 0.01)
+    for scale, (height, width) in enumerate(levels.sides):
+        pooled = np.empty((height // spacing + 1, width // spacing + 1, 8), np.float32)
+        # Each cell's orientations stand twice in a row, so that any shift of them is one load.
+        cells = np.zeros((len(pooled) + 2 * border, pooled.shape[1] + 2 * border, planes, 16), np.float32)
+        for plane in range(planes if has_colour else 1):
+            smooth = smoothed(levels.planes[scale, plane], height, width, taps, 1)
+            pool_cells(smooth, width, height, corner, corner, spacing, window, False, pooled)
+            _lay_out(pooled, _CHROMA_GAIN if plane and planes == 3 else 1.0, mirrored, border, plane, cells)
+        steps = (offsets[..., 1] * cells.shape[1] + offsets[..., 0]) * planes * 16
+        _gather(cells, spacing, border, steps, points, scale, out)
+
+
+@compiled
+def _lay_out(pooled: Array, gain: float, mirrored: bool, border: int, plane: int, cells: Array) -> None:
     """For mirroring, the second eight are the orientations of the mirror image."""
-    both = np.empty(16, np.float32)
+    flat = cells.ravel()
     for row in range(pooled.shape[0]):
         for column in range(pooled.shape[1]):
+            at = (((row + border) * cells.shape[1] + column + border) * cells.shape[2] + plane) * 16
             lanes = load(pooled, (row * pooled.shape[1] + column) * 8, 8) * gain
-            store(both, 0, join(lanes, lanes))
-            for direction in range(8 * mirrored):
-                both[8 + direction] = both[(4 - direction) & 7]
-            for value in range(16):
-                cells[row, column, value] = both[value]
+            store(flat, at, join(lanes, lanes))
+            if mirrored:
+                for direction in range(8):
+                    flat[np.uintp(at + 8 + direction)] = flat[np.uintp(at + ((4 - direction) & 7))]
 
 
 @compiled
-def _gather(cells: Array, spacing: int, border: int, steps: Array, points: Points, out: Array) -> None:
+def _gather(cells: Array, spacing: int, border: int, steps: Array, points: Points, scale: int, out: Array) -> None:
     planes, length = cells.shape[2], 8 * cells.shape[2] * steps.shape[1]
     values = np.empty(length, np.float32)
-    for point in range(len(out)):
+    for point in range(points.starts[scale], points.starts[scale + 1]):
         x, y, pose = points.pixels[point, 0], points.pixels[point, 1], points.poses[point]
         shift, part = divmod(8 * pose, DIRECTIONS)
         share, following = np.float32(part / DIRECTIONS), part > 0
