@@ -17,7 +17,6 @@ from sorf.core.rows import Rows
 from sorf.core.stage import parameter
 
 _MOST_TO_CHOOSE_ON, _MOST_FOR_A_KERNEL = 1200, 4000  # images; more than that are streamed
-_STREAMED_SHARE = 0.7  # with many images each channel costs minutes, and the lesser ones add next to nothing
 _LEAST_SHARE = 0.25  # of an even one; a channel with less is not worth computing
 
 
@@ -78,9 +77,10 @@ def _centred(rows: Rows) -> _Centred:
 
 
 def _largest(shares: Array) -> Array:
-    """0 for the smallest shares, as far as the others hold most of the weight."""
+    """The two largest, and any more that it takes to hold half of the weight. With many images, each costs minutes."""
     ranked = np.sort(shares)[::-1]
-    return np.where(shares >= ranked[np.argmax(ranked.cumsum() >= _STREAMED_SHARE * shares.sum())], shares, 0)
+    count = max(np.searchsorted(ranked.cumsum(), shares.sum() / 2) + 1, 2)
+    return np.where(shares >= ranked[:count][-1], shares, 0)
 
 
 def _sample(training: TrainingRows, rng: np.random.Generator) -> TrainingRows:

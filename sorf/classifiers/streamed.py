@@ -29,7 +29,7 @@ KEPT_BYTES = 2**28  # of blocks, in memory; with more, all go to the disk
 _PASSES = 3
 _STEP, _LONGEST_STEP = 200, 20  # the first is divided by the root of the number of images of a class
 _INTERCEPT = 0.02  # its share of the kernel
-_TILE = 1024  # columns, whose floats stay in the processor's cache
+_TILE = 2048  # columns, whose floats stay in the processor's cache
 
 
 class _Block(NamedTuple):

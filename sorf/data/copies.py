@@ -10,17 +10,22 @@ What is brightened to white has lost its detail, and is passed over.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import cv2
 import numpy as np
 
 from sorf.core.arrays import Array
 from sorf.core.compiled import compiled
+from sorf.core.lists import chunks
+from sorf.core.parallel import thread_map
 from sorf.data.decoded import turned
 
 _SIDE = 32
 _COARSE = 10  # cosine coefficients along each side
 _NEIGHBOURS = 8
+_SKETCHES_AT_ONCE = 32  # OpenCV filters them as the channels of one picture
+_ROWS_AT_ONCE = 512
 _TREES, _CHECKS = 8, 128
 _DETAIL_UNIT = 25  # local contrast is within ±5, so this many steps fit a byte
 _FARTHEST, _CROWDED = 0.56, 0.45  # distances between outlines, which have length 1
@@ -31,6 +36,7 @@ _BRIGHTENING = 35  # grey levels, by which the misfit may double
 _COLOUR_MISFIT = 8  # grey levels
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _TURNS = np.array([turned(np.arange(_SIDE**2).reshape(_SIDE, _SIDE), turn).ravel() for turn in range(8)], np.uint16)
+_COSINES = cv2.dct(np.eye(_SIDE, dtype=np.float32), flags=cv2.DCT_ROWS).T[:_COARSE]
 _CURVES = np.linspace(0, 1, 256)[:, None] ** [0, 0.5, 1, 2]  # a tone curve is a sum of these
 _STIFFNESS = 1e-6 * np.eye(4)  # so that a picture of two or three levels has a curve too
 
@@ -38,56 +44,92 @@ _STIFFNESS = 1e-6 * np.eye(4)  # so that a picture of two or three levels has a 
 def sketch(rgb: Array) -> Array:
     """All that the search needs of an image, uint8 (32, 32, 6): each cell's colours, and how much of each is white."""
     white = cv2.threshold(rgb, _WHITE - 1, 255, cv2.THRESH_BINARY)[1]
-    return np.dstack([cv2.resize(part, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA) for part in (rgb, white)])
+    return cv2.merge([cv2.resize(part, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA) for part in (rgb, white)])
 
 
-def near_copies(sketches: Sequence[Array]) -> Iterator[tuple[int, int]]:
+def near_copies(sketches: Sequence[Array], jobs: int = 1) -> Iterator[tuple[int, int]]:
     """Pairs of indices. Of many copies of one picture, enough pairs are given to link them all."""
-    outlines = np.array([_outline(each) for each in sketches])
-    detailed = np.flatnonzero(outlines.any(axis=-1))
+    batches = thread_map(_summarise, chunks(sketches, _SKETCHES_AT_ONCE), jobs)
+    outlines, details, lights = zip(*(each for batch in batches for each in batch), strict=True)
+    pairs, misfits = _proposals(np.array(outlines), jobs)
+    cells = [each.reshape(_SIDE**2, -1) for each in sketches]
+
+    def verified(some: Sequence[list[int]]) -> list[tuple[int, int]]:
+        ordered = [sorted(pair, key=lights.__getitem__) for pair in some]
+        turns = _correlating_turns(*(np.array([[each[a], each[b]] for a, b in ordered]) for each in (cells, details)))
+        return [
+            (first, second)
+            for (first, second), (darker, brighter), turn in zip(some, ordered, turns.tolist(), strict=True)
+            if turn >= 0
+            and _one_curve_fits(cells[darker], cells[brighter], _TURNS[turn], min(misfits[first], misfits[second]))
+        ]
+
+    return (pair for found in thread_map(verified, chunks(pairs, _ROWS_AT_ONCE), jobs) for pair in found)
+
+
+def _proposals(outlines: Array, jobs: int) -> tuple[list[list[int]], Array]:
+    """The pairs with near outlines, and how closely each image must fit."""
+    detailed, misfits = np.flatnonzero(outlines.any(axis=-1)), np.full(len(outlines), _MISFIT)
     if len(detailed) < 2:
-        return
-    found, distances = _neighbours(outlines[detailed])
+        return [], misfits
+    found, distances = _neighbours(outlines[detailed], jobs)
     rows, ranks = np.nonzero(distances < _FARTHEST)
-    misfits = np.full(len(sketches), _MISFIT)
     misfits[detailed[(distances < _CROWDED).sum(axis=1) > _NEIGHBOURS]] = _MISFIT_AMONG_MANY
     pairs = np.unique(np.sort(detailed[np.column_stack([rows, found[rows, ranks]])]), axis=0)
-    cells = [each.reshape(_SIDE**2, -1) for each in sketches]
-    details, lights = [*map(_detail, sketches)], [each[..., :3].sum() for each in sketches]
-    for first, second in pairs[pairs[:, 0] < pairs[:, 1]].tolist():
-        darker, brighter = (first, second) if lights[first] <= lights[second] else (second, first)
-        turn = _TURNS[_best_turn(details[darker], details[brighter])]
-        kept = _not_whitened(cells[darker], cells[brighter], turn)
-        if _correlation(details[darker], details[brighter], turn, kept) < _LEAST_CORRELATION:
-            continue
-        if _one_curve_fits(cells[darker], cells[brighter], turn, kept, min(misfits[first], misfits[second])):
-            yield first, second
+    return pairs[pairs[:, 0] < pairs[:, 1]].tolist(), misfits
 
 
-def _neighbours(outlines: Array) -> tuple[Array, Array]:
+def _neighbours(outlines: Array, jobs: int) -> tuple[Array, Array]:
     """The indices of each outline's nearest, itself among them, and their distances."""
     cv2.setRNGSeed(0)
     forest = cv2.flann.Index(outlines, {"algorithm": 1, "trees": _TREES})  # randomised k-d trees
-    found, squares = forest.knnSearch(outlines, min(_NEIGHBOURS + 1, len(outlines)), params={"checks": _CHECKS})
+    search = partial(forest.knnSearch, knn=min(_NEIGHBOURS + 1, len(outlines)), params={"checks": _CHECKS})
+    parts = np.split(outlines, range(_ROWS_AT_ONCE, len(outlines), _ROWS_AT_ONCE))
+    found, squares = map(np.concatenate, zip(*thread_map(search, parts, jobs), strict=True))
     return found, np.sqrt(squares)
 
 
 def local_contrast(values: Array, radius: int, window: int, faint: float) -> Array:
-    detail = values - cv2.blur(values, (2 * radius + 1,) * 2)
-    return np.asarray(detail / (np.sqrt(np.abs(cv2.blur(detail * detail, (window, window)))) + faint))
+    detail = values - cv2.blur(values, (2 * radius + 1,) * 2).reshape(values.shape)
+    power = cv2.blur(detail * detail, (window, window)).reshape(values.shape)
+    return np.asarray(detail / (np.sqrt(np.abs(power)) + faint))
 
 
-def _outline(sketch: Array) -> Array:
-    darkest = np.minimum(np.minimum(sketch[..., 0], sketch[..., 1]), sketch[..., 2])  # the last to turn white
-    sizes = np.abs(cv2.dct(local_contrast(darkest.astype(np.float32), 4, 9, 4))[:_COARSE, :_COARSE])
-    symmetric = np.where(np.tri(_COARSE, dtype=bool), sizes + sizes.T, np.abs(sizes - sizes.T)).ravel()
-    return np.asarray(symmetric / max(float(np.linalg.norm(symmetric)), 1e-6))
+def _summarise(sketches: Sequence[Array]) -> list[tuple[Array, Array, float]]:
+    """The outline, the detail and the brightness of each."""
+    colours = np.ascontiguousarray(
+        np.array(sketches)[..., :3].transpose(1, 2, 3, 0), np.float32
+    )  # y, x, colour, sketch
+    return [*zip(_outlines(colours), _details(colours), colours.sum(axis=(0, 1, 2)).tolist(), strict=True)]
 
 
-def _detail(sketch: Array) -> Array:
-    """int8 (4, cells): the local contrast of each colour, and of their luma."""
-    colours = local_contrast(sketch[..., :3].astype(np.float32), 1, 5, 2).reshape(-1, 3)
-    return np.ascontiguousarray(np.rint(_DETAIL_UNIT * np.vstack([colours.T, colours @ _LUMA])), np.int8)
+def _outlines(colours: Array) -> Array:
+    darkest = colours.min(axis=2)  # the last to turn white
+    contrasts = local_contrast(darkest, 4, 9, 4).transpose(2, 0, 1)
+    sizes = np.abs(_COSINES @ np.ascontiguousarray(contrasts) @ _COSINES.T)
+    symmetric = np.where(np.tri(_COARSE, dtype=bool), sizes + sizes.mT, np.abs(sizes - sizes.mT)).reshape(
+        len(sizes), -1
+    )
+    return np.asarray(symmetric / np.maximum(np.linalg.norm(symmetric, axis=1, keepdims=True), 1e-6))
+
+
+def _details(colours: Array) -> Array:
+    """int8 (sketches, 4, cells): the local contrast of each colour, and of their luma."""
+    contrasts = local_contrast(colours.reshape(_SIDE, _SIDE, -1), 1, 5, 2).reshape(_SIDE**2, 3, -1)
+    with_luma = np.concatenate([contrasts, _LUMA[None] @ contrasts], axis=1)
+    return np.ascontiguousarray(np.rint(_DETAIL_UNIT * with_luma).astype(np.int8).T)
+
+
+@compiled
+def _correlating_turns(cells: Array, details: Array) -> Array:
+    """Of pairs, the darker first: the turn at which their detail correlates, or -1."""
+    turns = np.empty(len(cells), np.int64)
+    for pair in range(len(cells)):
+        turn = _best_turn(details[pair, 0], details[pair, 1])
+        kept = _not_whitened(cells[pair, 0], cells[pair, 1], _TURNS[turn])
+        correlation = _correlation(details[pair, 0], details[pair, 1], _TURNS[turn], kept)
+        turns[pair] = turn if correlation >= _LEAST_CORRELATION else -1
+    return turns
 
 
 @compiled
@@ -125,8 +167,9 @@ def _correlation(ours: Array, theirs: Array, turn: Array, kept: Array) -> float:
     return float(shared / np.sqrt(our_power * their_power))
 
 
-def _one_curve_fits(darker: Array, brighter: Array, turn: Array, kept: Array, misfit: float) -> bool:
+def _one_curve_fits(darker: Array, brighter: Array, turn: Array, misfit: float) -> bool:
     """The errors are smoothed, which leaves shading and takes out compression's noise."""
+    kept = _not_whitened(darker, brighter, turn)
     counts, sums = _by_level(darker, brighter, turn, kept)
     curve = _CURVES @ np.linalg.solve(_CURVES.T * counts @ _CURVES + _STIFFNESS, sums @ _CURVES)
     errors, lumas, brightening = _errors(curve, darker, brighter, turn, kept)

@@ -11,7 +11,7 @@ Residuals average to zero, so they say little about how common a word is; `count
 
 from abc import abstractmethod
 from collections.abc import Iterable
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -65,17 +65,11 @@ class Residuals(Encoder):
         factors = padded(self.factors(mixture).reshape(-1, length), 1, RUN).reshape(words.size, self.orders, -1)
         cells, cell_weights = self.layout.locate(features), self.layout.cell_weights()
 
-        mass = np.zeros((len(cell_weights), words.size), np.float32)
-        sums = aligned_zeros((*mass.shape, 2, means.shape[1]), np.float32)
+        sums = aligned_zeros((len(cell_weights), words.size, 2, means.shape[1]), np.float32)
         values = np.empty((len(features), len(cell_weights), *factors.shape), np.int8)
-        scales = np.empty(len(features), np.float32)
-        counts = np.empty((len(features), words.size), np.float32)
-        for image, span in enumerate(features.spans()):
-            add_moments(points, words.ids, words.weights, cells, span.start, span.stop, means, mass, sums)
-            squares, peaks = _transform(sums, mass, variances, factors, self.root)
-            scales[image] = _round(sums, *self._normalized(squares, peaks, cell_weights), values[image])
-            counts[image] = mass.sum(axis=0)
-            mass.fill(0)
+        batch = _Batch(features.offsets, points, words.ids, cells)
+        recipe = _Recipe(means, variances, factors, cell_weights, self.root, self.normalize == "word")
+        scales, counts = _encode(batch, words.weights, recipe, sums, values)
         rows = ByteRows(values[..., :length].reshape(len(features), -1), scales)
         return self._with_counts(rows, counts) if self.counts else rows
 
@@ -84,14 +78,6 @@ class Residuals(Encoder):
         energies = self.counts / _REPEATS * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-9)
         steps = np.rint(np.sqrt(energies) / np.maximum(rows.scales[:, None], 1e-9)).clip(0, 127).astype(np.int8)
         return ByteRows(np.hstack([rows.values, steps.repeat(_REPEATS, axis=1)]), rows.scales)
-
-    def _normalized(self, squares: Array, peaks: Array, cell_weights: Array) -> tuple[Array, float]:
-        """The factor of each word's block in each cell, and the largest value that results."""
-        tiny = np.float32(1e-20)
-        gains = (squares > 0) / np.sqrt(squares + tiny) if self.normalize == "word" else np.sign(squares)
-        gains *= (cell_weights / np.sqrt((squares * gains * gains).sum(axis=1) + tiny))[:, None]
-        gains /= np.sqrt((squares * gains * gains).sum() + tiny)
-        return gains, float((peaks * gains).max())
 
     def width(self, words: int, length: int) -> int:
         return len(self.layout.cell_weights()) * words * self.orders * length + _REPEATS * words * bool(self.counts)
@@ -122,6 +108,54 @@ class Fisher(Residuals):
     def factors(self, mixture: Mixture) -> Array:
         first, second = 1 / np.sqrt(mixture.variances), 0.5**0.5 / mixture.variances
         return np.stack([first, second], axis=1) / np.sqrt(mixture.priors)[:, None, None]
+
+
+class _Batch(NamedTuple):
+    offsets: Array
+    points: Array
+    ids: Array
+    cells: Array
+
+
+class _Recipe(NamedTuple):
+    means: Array
+    variances: Array
+    factors: Array
+    cell_weights: Array
+    root: bool
+    by_word: bool
+
+
+@compiled
+def _encode(batch: _Batch, weights: Array | None, recipe: _Recipe, sums: Array, out: Array) -> tuple[Array, Array]:
+    """Returns the value of one step in each image's bytes, and each image's counts of the words."""
+    (offsets, points, ids, cells), mass = batch, np.zeros((len(sums), len(recipe.means)), np.float32)
+    scales, counts = np.empty(len(out), np.float32), np.empty((len(out), mass.shape[1]), np.float32)
+    for image in range(len(out)):
+        add_moments(points, ids, weights, cells, offsets[image], offsets[image + 1], recipe.means, mass, sums)
+        squares, peaks = _transform(sums, mass, recipe.variances, recipe.factors, recipe.root)
+        gains = _gains(squares, recipe.cell_weights, recipe.by_word)
+        scales[image] = _round(sums, gains, float((peaks * gains).max()), out[image])
+        for word in range(mass.shape[1]):
+            counts[image, word] = mass[:, word].sum()
+        mass.fill(0)
+    return scales, counts
+
+
+@compiled
+def _gains(squares: Array, cell_weights: Array, by_word: bool) -> Array:
+    """The factor of each word's block in each cell, given the blocks' sums of squares."""
+    gains, whole = np.zeros_like(squares), 1e-20
+    for cell in range(len(squares)):
+        in_cell = 1e-20
+        for word, square in enumerate(squares[cell]):
+            if square > 0:
+                gains[cell, word] = 1 / np.sqrt(square + 1e-20) if by_word else 1
+                in_cell += square * gains[cell, word] ** 2
+        for word, square in enumerate(squares[cell]):
+            gains[cell, word] *= cell_weights[cell] / np.sqrt(in_cell)
+            whole += square * gains[cell, word] ** 2
+    return np.divide(gains, np.float32(np.sqrt(whole)))
 
 
 @compiled

@@ -124,7 +124,7 @@ def _inspect_all(
     inspected = [each for batch in batches for each in batch]
     sketched = [(each.picture, sketch) for each, sketch in inspected if sketch is not None]
     distinct = sorted({picture: index for index, (picture, _) in enumerate(sketched)}.values())
-    pairs = copies.near_copies([sketched[index][1] for index in distinct]) if distinct else ()
+    pairs = copies.near_copies([sketched[index][1] for index in distinct], jobs) if distinct else ()
     return [each for each, _ in inspected], [(distinct[first], distinct[second]) for first, second in pairs]
 
 
