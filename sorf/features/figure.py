@@ -64,7 +64,7 @@ def _memberships(colours: Array, weights: Array) -> Array:
         for band in range(len(bands)):
             gaps = load(centres, 64 * band, 64) - bands[band, pixel]
             squares = multiply_add(gaps, gaps, squares)
-        closeness = maximum(squares * -0.5, -14.0) * 2.0**-10 + 1.0  # its 1024th power is the exponential
+        closeness = maximum(squares * -0.5, -14.0) * 2.0**-10 + 1.0  # its 1024th power is near the exponential
         for _ in range(10):
             closeness = closeness * closeness
         store(memberships, 64 * pixel, closeness * (1 / total(closeness)))
@@ -79,16 +79,14 @@ def _separate(memberships: Array, taps: Array) -> Figure:
         in_figure = in_ground = full(0.0, 64)
         for pixel in range(SIDE**2):
             own = load(memberships, 64 * pixel, 64)
-            in_figure, in_ground = (
-                multiply_add(own, figure[pixel], in_figure),
-                multiply_add(own, ground[pixel], in_ground),
-            )
+            in_figure = multiply_add(own, figure[pixel], in_figure)
+            in_ground = multiply_add(own, ground[pixel], in_ground)
         in_figure, in_ground = in_figure / total(in_figure), in_ground / total(in_ground)
         for pixel in range(SIDE**2):
             by_colour[pixel] = total(load(memberships, 64 * pixel, 64) * (in_figure / (in_figure + in_ground)))
         smooth = smoothed(by_colour.reshape(SIDE, SIDE), SIDE, SIDE, taps, 0)[:, :SIDE].ravel()
         against = (1.02 - smooth) / (smooth + 0.02) * _AGAINST
-        figure = (1 / (1 + against * np.sqrt(against))).astype(np.float32)
+        figure = (1 / (1 + against * np.sqrt(against))).astype(np.float32)  # the power sharpens it
         ground = _BORDER + np.float32(0.3) * (np.float32(1) - figure)
     shares = figure.astype(np.float64) / figure.sum()
     x, y = np.sum(shares * _X), np.sum(shares * _Y)
