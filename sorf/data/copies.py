@@ -97,9 +97,8 @@ def local_contrast(values: Array, radius: int, window: int, faint: float) -> Arr
 
 def _summarise(sketches: Sequence[Array]) -> list[tuple[Array, Array, float]]:
     """The outline, the detail and the brightness of each."""
-    colours = np.ascontiguousarray(
-        np.array(sketches)[..., :3].transpose(1, 2, 3, 0), np.float32
-    )  # y, x, colour, sketch
+    by_sketch = np.array(sketches)[..., :3]
+    colours = np.ascontiguousarray(np.moveaxis(by_sketch, 0, -1), np.float32)  # y, x, colour, sketch
     return [*zip(_outlines(colours), _details(colours), colours.sum(axis=(0, 1, 2)).tolist(), strict=True)]
 
 
@@ -107,9 +106,8 @@ def _outlines(colours: Array) -> Array:
     darkest = colours.min(axis=2)  # the last to turn white
     contrasts = local_contrast(darkest, 4, 9, 4).transpose(2, 0, 1)
     sizes = np.abs(_COSINES @ np.ascontiguousarray(contrasts) @ _COSINES.T)
-    symmetric = np.where(np.tri(_COARSE, dtype=bool), sizes + sizes.mT, np.abs(sizes - sizes.mT)).reshape(
-        len(sizes), -1
-    )
+    symmetric = np.where(np.tri(_COARSE, dtype=bool), sizes + sizes.mT, np.abs(sizes - sizes.mT))
+    symmetric = symmetric.reshape(len(sizes), -1)
     return np.asarray(symmetric / np.maximum(np.linalg.norm(symmetric, axis=1, keepdims=True), 1e-6))
 
 

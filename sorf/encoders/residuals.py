@@ -67,9 +67,8 @@ class Residuals(Encoder):
 
         sums = aligned_zeros((len(cell_weights), words.size, 2, means.shape[1]), np.float32)
         values = np.empty((len(features), len(cell_weights), *factors.shape), np.int8)
-        batch = _Batch(features.offsets, points, words.ids, cells)
         recipe = _Recipe(means, variances, factors, cell_weights, self.root, self.normalize == "word")
-        scales, counts = _encode(batch, words.weights, recipe, sums, values)
+        scales, counts = _encode(features.offsets, points, words.ids, words.weights, cells, recipe, sums, values)
         rows = ByteRows(values[..., :length].reshape(len(features), -1), scales)
         return self._with_counts(rows, counts) if self.counts else rows
 
@@ -110,13 +109,6 @@ class Fisher(Residuals):
         return np.stack([first, second], axis=1) / np.sqrt(mixture.priors)[:, None, None]
 
 
-class _Batch(NamedTuple):
-    offsets: Array
-    points: Array
-    ids: Array
-    cells: Array
-
-
 class _Recipe(NamedTuple):
     means: Array
     variances: Array
@@ -127,9 +119,18 @@ class _Recipe(NamedTuple):
 
 
 @compiled
-def _encode(batch: _Batch, weights: Array | None, recipe: _Recipe, sums: Array, out: Array) -> tuple[Array, Array]:
+def _encode(
+    offsets: Array,
+    points: Array,
+    ids: Array,
+    weights: Array | None,
+    cells: Array,
+    recipe: _Recipe,
+    sums: Array,
+    out: Array,
+) -> tuple[Array, Array]:
     """Returns the value of one step in each image's bytes, and each image's counts of the words."""
-    (offsets, points, ids, cells), mass = batch, np.zeros((len(sums), len(recipe.means)), np.float32)
+    mass = np.zeros((len(sums), len(recipe.means)), np.float32)
     scales, counts = np.empty(len(out), np.float32), np.empty((len(out), mass.shape[1]), np.float32)
     for image in range(len(out)):
         add_moments(points, ids, weights, cells, offsets[image], offsets[image + 1], recipe.means, mass, sums)
