@@ -19,7 +19,9 @@ Sparse: TypeAlias = Any  # scipy's csr_array
 def as_matrix(rows: SparseRows) -> Sparse:
     from scipy.sparse import csr_array  # slow to import, and a search does not need it
 
-    return csr_array((rows.values, rows.columns, rows.offsets), (len(rows), rows.width))
+    # Given 64-bit offsets, scipy would make a 64-bit copy of the columns too.
+    offsets = rows.offsets.astype(np.int32) if len(rows.values) < 2**31 else rows.offsets
+    return csr_array((rows.values, rows.columns, offsets), (len(rows), rows.width))
 
 
 def inverse_frequencies(counts: Sparse) -> Array:

@@ -48,17 +48,17 @@ def gaps_to_published(summary: Summary) -> dict[Published, float]:
 def agreement_table(sections: Sequence[Section]) -> Table | None:
     """A row for each published table, and one for each source. One experiment needs none."""
     latest = [section.first for section in sections if section.is_latest]
-    sources = grouped(filter(gaps_to_published, latest), lambda summary: next(iter(gaps_to_published(summary))).source)
+    compared = [(summary, gaps) for summary in latest if (gaps := gaps_to_published(summary))]
+    sources = grouped(compared, lambda pair: next(iter(pair[1])).source)
     if not sources or len({summary.results.name for summary in latest}) < 2:
         return None
     rows = []
-    for source, summaries in sources.items():
+    for source, tables in sources.items():
         every: dict[Published, float] = {}
-        for summary in summaries:
-            gaps = gaps_to_published(summary)
+        for summary, gaps in tables:
             every = gaps | every
             rows.append([next(iter(gaps)).citation(), summary.dataset["name"], summary.results.name, *_counts(gaps)])
-        if summaries[1:]:
+        if tables[1:]:
             rows.append([f"{source}, in all", "", "", *_counts(every)])
     header = ["Published", "Data set", "Experiment", f"Cells within {AGREEING_POINTS} points", "Mean gap"]
     notes = [

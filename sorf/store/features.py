@@ -29,7 +29,7 @@ from sorf.features.base import FeatureStage
 from sorf.store.cache import Cache, mark_used
 from sorf.store.pictures import picture
 
-_OPEN_PACKS = 4  # for each thread; macOS allows a process only 256 open files
+_OPEN_PACKS = 8  # for each thread; macOS allows a process only 256 open files
 
 
 @dataclass(frozen=True)

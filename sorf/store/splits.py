@@ -21,13 +21,21 @@ def write_splits(folder: Path, splits: Sequence[PlacedSplit]) -> None:
     """The columns `dataset` and `variant` are added where they tell splits apart."""
     places = [{"dataset": each.dataset.name, "variant": each.variant} for each in splits]
     extra = [column for column in places[0] if len({place[column] for place in places}) > 1]
+    datasets = {each.dataset.name: each.dataset for each in splits}
+    named = {name: _named_images(dataset) for name, dataset in datasets.items()}
     with atomic_write(folder / SPLITS) as file:
-        file.write(_lines([[*SPLIT_COLUMNS, *extra]]))
+        file.write(_cells(*SPLIT_COLUMNS, *extra) + b"\n")
         for (dataset, _, split), place in zip(splits, places, strict=True):
-            labels, ending = dataset.classes, [place[column] for column in extra]
+            ending = _cells("", *(place[column] for column in extra)) if extra else b""
             for side, images in (("train", split.train), ("test", split.test)):
-                named = ((_path_cell(dataset.names[image]), labels[dataset.labels[image]]) for image in images.tolist())
-                file.write(_lines([[split.repeat, split.fold, side, *each, *ending] for each in named]))
+                start = _cells(split.repeat, split.fold, side, "")
+                file.writelines(start + named[dataset.name][image] + ending + b"\n" for image in images.tolist())
+
+
+def _named_images(dataset: Dataset) -> list[bytes]:
+    """Each image's path and label, which every split repeats."""
+    labels = (dataset.classes[label] for label in dataset.labels.tolist())
+    return [_cells(_path_cell(name), label) for name, label in zip(dataset.names, labels, strict=True)]
 
 
 def _path_cell(name: str) -> str:
@@ -35,5 +43,5 @@ def _path_cell(name: str) -> str:
     return name if to_cell(name) == name else f"./{name}"
 
 
-def _lines(rows: Sequence[Sequence[object]]) -> bytes:
-    return csv_text(rows).encode(errors="backslashreplace")
+def _cells(*cells: object) -> bytes:
+    return csv_text([cells]).removesuffix("\n").encode(errors="backslashreplace")

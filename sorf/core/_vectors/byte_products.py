@@ -12,6 +12,7 @@ from sorf.core._vectors.panels import (
     fill_lanes,
     fill_past_zeros,
     four_rows,
+    four_scores,
     keep_best,
     make_left,
     panels_for,
@@ -92,9 +93,7 @@ def _search(
         make_left(panel, flip, left)
         best, winner = full(-(2**31), WIDTH), full(0, WIDTH)
         for row in range(0, len(right), 4):
-            a, b = full(starts[row], WIDTH), full(starts[row + 1], WIDTH)
-            c, d = full(starts[row + 2], WIDTH), full(starts[row + 3], WIDTH)
-            best, winner = keep_best(best, winner, four_rows(a, b, c, d, left, right, row, len(left)), row)
+            best, winner = keep_best(best, winner, four_scores(starts, left, right, row, len(left)), row)
         store(winners, 0, winner)
         store_winners(winners, order, firsts, found)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sorf.core._vectors.dots import WIDENS, dot
-from sorf.core._vectors.lanes import WIDTH, Lanes, load, maximum, store, transpose16, where_less
+from sorf.core._vectors.lanes import WIDTH, Lanes, full, load, maximum, store, transpose16, where_less
 from sorf.core.arrays import Array, aligned_zeros
 from sorf.core.compiled import compiled, inlined
 
@@ -73,11 +73,19 @@ def four_rows(
     """Add to the four sums the products of `left[:count]` with `right[row : row + 4]`."""
     for column in range(count):
         lanes = load(left, column * WIDTH, WIDTH)
-        a = dot(a, lanes, right[row, column])
-        b = dot(b, lanes, right[row + 1, column])
-        c = dot(c, lanes, right[row + 2, column])
-        d = dot(d, lanes, right[row + 3, column])
+        a = dot(a, lanes, right[np.uintp(row), column])
+        b = dot(b, lanes, right[np.uintp(row + 1), column])
+        c = dot(c, lanes, right[np.uintp(row + 2), column])
+        d = dot(d, lanes, right[np.uintp(row + 3), column])
     return a, b, c, d
+
+
+@inlined
+def four_scores(starts: Array, left: Array, right: Array, row: int, count: int) -> tuple[Lanes, ...]:
+    """The same, added to the four rows' `starts`."""
+    a, b = full(starts[np.uintp(row)], WIDTH), full(starts[np.uintp(row + 1)], WIDTH)
+    c, d = full(starts[np.uintp(row + 2)], WIDTH), full(starts[np.uintp(row + 3)], WIDTH)
+    return four_rows(a, b, c, d, left, right, row, count)
 
 
 @inlined

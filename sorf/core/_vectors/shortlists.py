@@ -30,7 +30,15 @@ from sorf.core._vectors.lanes import (
     total,
     where_less,
 )
-from sorf.core._vectors.panels import fill_past_zeros, four_rows, keep_best, make_left, panels_for, store_winners
+from sorf.core._vectors.panels import (
+    fill_past_zeros,
+    four_rows,
+    four_scores,
+    keep_best,
+    make_left,
+    panels_for,
+    store_winners,
+)
 from sorf.core.arrays import Array, aligned_zeros
 from sorf.core.compiled import compiled, inlined
 
@@ -141,9 +149,7 @@ def _fill_bounds(low: Array, centres: Array, starts: Array, bounds: Array, guess
     """The bound of each centre's score for each point, and the centre with the highest."""
     best, winner = full(_LOWEST, WIDTH), full(0, WIDTH)
     for row in range(0, len(centres), 4):
-        a, b = full(starts[row], WIDTH), full(starts[row + 1], WIDTH)
-        c, d = full(starts[row + 2], WIDTH), full(starts[row + 3], WIDTH)
-        four = four_rows(a, b, c, d, low, centres, row, _AXES // 2 + 1)
+        four = four_scores(starts, low, centres, row, _AXES // 2 + 1)
         best, winner = keep_best(best, winner, four, row)
         for offset in range(4):
             store(bounds, (row + offset) * WIDTH, four[offset])
