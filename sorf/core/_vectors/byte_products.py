@@ -9,14 +9,14 @@ import numpy as np
 from sorf.core._vectors.dots import LEFT_TYPE, RIGHT_TYPE, WIDENS
 from sorf.core._vectors.lanes import WIDTH, full, store
 from sorf.core._vectors.panels import (
-    fill_lanes,
-    fill_past_zeros,
+    fill_panel,
     four_rows,
     four_scores,
     keep_best,
     make_left,
     panels_for,
     store_winners,
+    take_past_zeros,
 )
 from sorf.core._vectors.shortlists import search_shortlists, shortlists_pay
 from sorf.core.arrays import Array, padded
@@ -38,7 +38,7 @@ def nearest(points: Array, centres: Array) -> Array:
     order = np.argsort(norms & 1, kind="stable").astype(np.int32)
     order = np.resize(order, -(-len(order) // 4) * 4)  # a repeated centre never wins
     centres, starts = centres[order], -(norms[order] >> 1)
-    found = np.full(len(points) + WIDTH, norms.argmin(), np.int32)  # right for the zeros that are passed over
+    found = np.full(len(points) + 1, norms.argmin(), np.int32)  # right for the zeros that are passed over
     done = search_shortlists(points, centres, starts, order, found) if shortlists_pay(points, centres) else 0
     if done < len(points):
         _search_all(points[done:], centres, starts, order, found[done:])
@@ -67,10 +67,10 @@ def products(columns: Array, rows: Array, lower_only: bool = False) -> Array:
 
 def _search_all(points: Array, centres: Array, starts: Array, order: Array, found: Array) -> None:
     """Taking 128 off the centres, so that they are signed, changes all of a point's scores alike."""
-    quads, signed = padded(points, 1, 4).view(np.int32), padded((centres ^ 128).view(np.int8), 1, 4)
+    points, signed = padded(points, 1, 4), padded((centres ^ 128).view(np.int8), 1, 4)
     if shift := _shift_for(points):
         starts = starts - shift * signed.sum(axis=1, dtype=np.int32)
-    _search(quads, bool(shift), _as_right(signed), starts, order, *panels_for(signed), found)
+    _search(points, bool(shift), _as_right(signed), starts, order, *panels_for(signed), found)
 
 
 def _shift_for(matrix: Array) -> int:
@@ -84,18 +84,20 @@ def _as_right(signed: Array) -> Array:
 
 @compiled
 def _search(
-    quads: Array, flip: bool, right: Array, starts: Array, order: Array, panel: Array, left: Array, found: Array
+    points: Array, flip: bool, right: Array, starts: Array, order: Array, panel: Array, left: Array, found: Array
 ) -> None:
-    firsts, winners = np.empty(WIDTH // 16, np.int64), np.empty(WIDTH, np.int32)
-    point = 0
-    while point < len(quads):
-        point = fill_past_zeros(quads, point, panel, firsts)
+    places, winners = np.empty(WIDTH, np.int64), np.empty(WIDTH, np.int32)
+    taken = np.zeros((WIDTH, points.shape[1]), np.uint8)
+    point, quads = 0, taken.view(np.int32)
+    while point < len(points):
+        point = take_past_zeros(points, point, taken, places)
+        fill_panel(quads, 0, 0, panel)
         make_left(panel, flip, left)
         best, winner = full(-(2**31), WIDTH), full(0, WIDTH)
         for row in range(0, len(right), 4):
             best, winner = keep_best(best, winner, four_scores(starts, left, right, row, len(left)), row)
         store(winners, 0, winner)
-        store_winners(winners, order, firsts, found)
+        store_winners(winners, order, places, found)
 
 
 @compiled
@@ -104,8 +106,7 @@ def _products(
 ) -> None:
     stride = out.shape[1]
     for first in range(0, len(quads), WIDTH):
-        for lane in range(0, WIDTH, 16):
-            fill_lanes(quads, first + lane, first_quad, len(panel), panel, lane)
+        fill_panel(quads, first, first_quad, panel)
         make_left(panel, flip, left)
         for row in range(first if lower_only else 0, len(right), 4):
             zero = full(0, WIDTH)

@@ -252,9 +252,12 @@ def transpose16(_: Any, source: Any, at: Any, stride: Any, target: Any, target_a
             )
 
         rows = [builder.load(row_at(values[0], source, values[1], values[2], row), align=1) for row in range(16)]
-        halves = [[lane + side for lane in range(start, start + 8) for side in (0, 16)] for start in (0, 8)]
-        for _round in range(4):
-            rows = [shuffle(builder, rows[row], rows[row + 8], half) for row in range(8) for half in halves]
+        for size in (1, 2, 4, 8):  # swap the squares of this size that lie off the diagonal
+            picks = [lane - size + 16 if lane & size else lane for lane in range(16)]
+            rows = [
+                shuffle(builder, rows[row & ~size], rows[row | size], [pick + (row & size) for pick in picks])
+                for row in range(16)
+            ]
         for row, vector in enumerate(rows):
             builder.store(vector, row_at(values[3], target, values[4], values[5], row), align=1)
 

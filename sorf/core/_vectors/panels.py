@@ -22,30 +22,30 @@ def fill_lanes(quads: Array, first_row: int, first_quad: int, count: int, panel:
             panel[quad, first_lane + lane] = quads[first_row + lane, first_quad + quad]
 
 
-@compiled
-def _past_zeros(quads: Array, row: int) -> int:
-    """The first row from here on that is not all zeros."""
-    while row < len(quads) and quads[row, 0] == 0:
-        bits = 0
-        for quad in range(quads.shape[1]):
-            bits |= quads[row, quad]
+@inlined
+def take_past_zeros(points: Array, row: int, taken: Array, places: Array) -> int:
+    """Copy the next `WIDTH` rows that are not the zeros which plain backgrounds give. Returns the next row.
+
+    `places` receives the row of each, and `len(points)` for the lanes that are left over.
+    """
+    lane = 0
+    while lane < WIDTH and row < len(points):
+        bits = np.uint8(0)
+        for column in range(points.shape[1]):
+            taken[np.uintp(lane), column] = value = points[np.uintp(row), column]
+            bits = np.uint8(bits | value)
         if bits:
-            break
+            places[lane] = row
+            lane += 1
         row += 1
+    places[lane:] = len(points)
     return row
 
 
 @inlined
-def fill_past_zeros(quads: Array, row: int, panel: Array, firsts: Array) -> int:
-    """Fill the panel with runs of 16 rows, passing over the zeros that plain backgrounds give. Returns the next row.
-
-    `firsts` receives the first row of each run.
-    """
-    for run in range(len(firsts)):
-        firsts[run] = _past_zeros(quads, row)
-        fill_lanes(quads, firsts[run], 0, quads.shape[1], panel, 16 * run)
-        row = firsts[run] + 16
-    return row
+def fill_panel(quads: Array, first_row: int, first_quad: int, panel: Array) -> None:
+    for lane in range(0, WIDTH, 16):
+        fill_lanes(quads, first_row + lane, first_quad, len(panel), panel, lane)
 
 
 def panels_for(matrix: Array) -> tuple[Array, Array]:
@@ -97,8 +97,7 @@ def keep_best(best: Lanes, winner: Lanes, scores: tuple[Lanes, ...], row: int) -
 
 
 @inlined
-def store_winners(winners: Array, order: Array, firsts: Array, found: Array) -> None:
-    """Store the `order` of each lane's winner at the row that `fill_past_zeros` took the lane from."""
-    for run in range(len(firsts)):
-        for lane in range(16):
-            found[np.uintp(firsts[run] + lane)] = order[np.uintp(winners[16 * run + lane])]
+def store_winners(winners: Array, order: Array, places: Array, found: Array) -> None:
+    """Store the `order` of each lane's winner at the row that `take_past_zeros` took the lane from."""
+    for lane in range(WIDTH):
+        found[np.uintp(places[lane])] = order[np.uintp(winners[lane])]

@@ -31,13 +31,12 @@ from sorf.core._vectors.lanes import (
     where_less,
 )
 from sorf.core._vectors.panels import (
-    fill_past_zeros,
+    fill_panel,
     four_rows,
     four_scores,
     keep_best,
-    make_left,
-    panels_for,
     store_winners,
+    take_past_zeros,
 )
 from sorf.core.arrays import Array, aligned_zeros
 from sorf.core.compiled import compiled, inlined
@@ -61,8 +60,7 @@ class _Sketch(NamedTuple):
 
 
 class _Scratch(NamedTuple):
-    panel: Array
-    left: Array
+    left: Array  # `wide`, as a panel
     low: Array  # the points' side of the short product
     bounds: Array
     wide: Array  # the points as int16, one to a row
@@ -83,9 +81,10 @@ def search_shortlists(points: Array, centres: Array, starts: Array, order: Array
     Returns how many points are done. It gives up where the shortlists prove too long.
     """
     sketch = _sketch(centres.tobytes(), starts.tobytes())
-    low, bounds = (aligned_zeros((rows, WIDTH), np.int32) for rows in (_AXES // 2 + 1, len(centres)))
+    heights = centres.shape[1] // 2, _AXES // 2 + 1, len(centres)
+    left, low, bounds = (aligned_zeros((height, WIDTH), np.int32) for height in heights)
     lists = np.empty(WIDTH, np.int64), np.empty(64, np.int32), np.empty(bounds.size + 3, np.uint32)
-    scratch = _Scratch(*panels_for(centres), low, bounds, aligned_zeros((WIDTH, centres.shape[1]), np.int16), *lists)
+    scratch = _Scratch(left, low, bounds, aligned_zeros((WIDTH, centres.shape[1]), np.int16), *lists)
     return _search(np.ascontiguousarray(points), _in_pairs(centres), starts, order, sketch, scratch, found)
 
 
@@ -204,19 +203,14 @@ def _compare(points: Array, centres: Array, starts: Array, scratch: _Scratch, wi
 def _search(
     points: Array, centres: Array, starts: Array, order: Array, sketch: _Sketch, scratch: _Scratch, found: Array
 ) -> int:
-    panel, left, low, bounds, wide = scratch[:5]
-    quads, pairs = points.view(np.int32), wide.view(np.int32)
-    firsts, winners = np.empty(WIDTH // 16, np.int64), np.empty(WIDTH, np.int32)
+    left, low, bounds, wide = scratch[:4]
+    pairs, places, winners = wide.view(np.int32), np.empty(WIDTH, np.int64), np.empty(WIDTH, np.int32)
     done = compared = 0
     while done < len(points) and compared < (done + _PATIENCE) * len(centres) // _DEARER:
-        done = fill_past_zeros(quads, done, panel, firsts)
-        make_left(panel, False, left)
+        done = take_past_zeros(points, done, wide, places)
+        fill_panel(pairs, 0, 0, left)
         _sketch_points(left, sketch.axes, sketch.skew, low)
         _fill_bounds(low, sketch.centres, sketch.starts, bounds, winners)
-        for lane in range(WIDTH):  # lanes past the last point find some centre, which nobody reads
-            point = np.uintp(min(firsts[lane // 16] + lane % 16, len(points) - 1))
-            for column in range(points.shape[1]):
-                wide[lane, column] = points[point, column]
         compared += _compare(pairs, centres, starts, scratch, winners)
-        store_winners(winners, order, firsts, found)
-    return min(done, len(points))
+        store_winners(winners, order, places, found)
+    return done
