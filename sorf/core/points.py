@@ -5,7 +5,6 @@ pixels of the described image, from its top left corner: the centre of the first
 """
 
 from collections.abc import Iterator, Sequence
-from copy import copy
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, Self
@@ -41,7 +40,7 @@ class Features(Stored):
     @classmethod
     def concatenate(cls, batches: Sequence[Self]) -> Self:
         return cls(
-            offsets_of(np.concatenate([np.diff(batch.offsets) for batch in batches])),
+            offsets_of(np.concatenate([batch.offsets[1:] - batch.offsets[:-1] for batch in batches])),
             np.concatenate([batch.frames for batch in batches]),
             np.concatenate([batch.xy for batch in batches]),
             np.concatenate([batch.descriptors for batch in batches]),
@@ -53,8 +52,8 @@ class Features(Stored):
         """A view of some consecutive images."""
         offsets = self.offsets[start : stop + 1]
         points = slice(offsets[0], offsets[-1])
-        view = copy(self)  # a part of checked arrays needs no checks, and a run makes one for nearly every image
-        vars(view).update(offsets=offsets - offsets[0], frames=self.frames[start:stop])
+        view = object.__new__(type(self))  # a part of checked arrays needs no checks, and a run makes thousands
+        vars(view).update(vars(self), offsets=offsets - offsets[0], frames=self.frames[start:stop])
         vars(view).update({name: values[points] for name, values in self._by_point().items()})
         return view
 

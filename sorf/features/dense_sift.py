@@ -25,6 +25,7 @@ from sorf.features.planes import gaussian
 
 _RUN = 16  # pixels handled at once
 _VOTES = 8 * _RUN
+_POOLED = _VOTES // 2  # sums at once; more would not fit in the registers of AVX2
 
 
 class DenseSift(DenseStage):
@@ -116,12 +117,13 @@ def pool_cells(
             _vote_row(smooth, y, halved, recent_votes, y % taps)
         voted = stop
 
-        for run in range(0, length, _VOTES):
-            pooled, slot = full(0.0, _VOTES), start % taps
+        for at in range(0, length, _POOLED):
+            pooled, slot = full(0.0, _POOLED), start % taps
             for y in range(start, stop):
-                pooled = pooled + load(recent_votes, slot * length + run, _VOTES) * window[y - first]
+                pooled = pooled + load(recent_votes, slot * length + at, _POOLED) * window[np.uintp(y - first)]
                 slot = slot + 1 if slot + 1 < taps else 0
-            store(strip, margin * 8 + run, pooled)
+            store(strip, margin * 8 + at, pooled)
+        for run in range(0, length, _VOTES):
             store(strip, margin * 8 + run, _by_pixel(strip, margin * 8 + run))
         for x in range(width, length // 8):
             store(strip, (margin + x) * 8, full(0.0, 8))

@@ -5,7 +5,7 @@ mapped only while some of it is copied out, so the cache never counts towards a 
 """
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -109,20 +109,17 @@ class FeatureStore:
         return store
 
     def missing(self, images: Sequence[Image]) -> list[Image]:
-        """The distinct images that are not stored, also after a look at what other processes have added."""
-        if not self.full and any(image.key not in self._places for image in images):
-            with self._indexing:
-                for path in sorted(set(self._folder.glob("[!.]*")) - self._indexed):
-                    if pack := self.cache.read(path, FeaturePack, verify=False, mapped=True):
-                        self._index(path, pack)
-        return list({image.key: image for image in images if image.key not in self._places}.values())
+        """The distinct images that are not stored."""
+        distinct = {image.key: image for image in images}
+        self._look_for(distinct)
+        return [image for key, image in distinct.items() if key not in self._places]
 
     def hold(self, keys: Sequence[str], features: Features) -> None:
         """Serve these images from memory."""
         self._held.update({key: (features, row) for row, key in enumerate(keys)})
 
     def keep(self, images: Sequence[Image]) -> None:
-        for path in self._packs_of(images):
+        for path in self._packs_of(image.key for image in images):
             mark_used(path)
 
     def add(self, images: Sequence[Image]) -> FeaturePack:
@@ -137,28 +134,36 @@ class FeatureStore:
         return pack
 
     def load(self, images: Sequence[Image]) -> Features:
-        found = {image.key: self._held[image.key] for image in images if image.key in self._held}
-        others = [image for image in images if image.key not in found]
-        self.missing(others)
-        wanted = {image.key for image in others}
-        for count, path in enumerate(self._packs_of(others)):
+        keys = [image.key for image in images]
+        found = {key: self._held[key] for key in keys if key in self._held}
+        wanted = {key: image for key, image in zip(keys, images, strict=True) if key not in found}
+        self._look_for(wanted)
+        for count, path in enumerate(self._packs_of(wanted)):
             if pack := self.cache.read(path, FeaturePack, verify=path not in self._verified, mapped=True):
                 self._verified.add(path)
                 found.update(_rows(pack) if count < _OPEN_PACKS else _copied_rows(pack, wanted))
-        if absent := list({image.key: image for image in images if image.key not in found}.values()):
+        if absent := [image for key, image in wanted.items() if key not in found]:
             pack = self.add(absent)
             if len(absent) == len(images):
                 return pack.features
             found.update(_rows(pack))
 
         runs: list[tuple[Features, int, int]] = []
-        for features, row in (found[image.key] for image in images):
+        for features, row in (found[key] for key in keys):
             follows = runs and runs[-1][0] is features and runs[-1][2] == row
             runs.append((features, runs.pop()[1] if follows else row, row + 1))
         return Features.concatenate([features.images(start, stop) for features, start, stop in runs])
 
-    def _packs_of(self, images: Sequence[Image]) -> set[Path]:
-        return {self._places[image.key] for image in images if image.key in self._places}
+    def _look_for(self, keys: Iterable[str]) -> None:
+        """Other processes may have added them."""
+        if not self.full and any(key not in self._places for key in keys):
+            with self._indexing:
+                for path in sorted(set(self._folder.glob("[!.]*")) - self._indexed):
+                    if pack := self.cache.read(path, FeaturePack, verify=False, mapped=True):
+                        self._index(path, pack)
+
+    def _packs_of(self, keys: Iterable[str]) -> set[Path]:
+        return {self._places[key] for key in keys if key in self._places}
 
     def _index(self, path: Path, pack: FeaturePack) -> None:
         self._places.update(dict.fromkeys(pack.keys, path))
@@ -170,7 +175,7 @@ def _rows(pack: FeaturePack) -> dict[str, tuple[Features, int]]:
     return {key: (pack.features, row) for row, key in enumerate(pack.keys)}
 
 
-def _copied_rows(pack: FeaturePack, wanted: set[str]) -> dict[str, tuple[Features, int]]:
+def _copied_rows(pack: FeaturePack, wanted: Container[str]) -> dict[str, tuple[Features, int]]:
     rows = {key: row for row, key in enumerate(pack.keys) if key in wanted}
     copied = Features.concatenate([pack.features.images(row, row + 1) for row in rows.values()])
     return {key: (copied, row) for row, key in enumerate(rows)}

@@ -11,15 +11,18 @@ _SIGN_BITS = 0x80808080
 
 
 @compiled
-def fill_lanes(quads: Array, first_row: int, first_quad: int, count: int, panel: Array, first_lane: int) -> None:
-    """Lay 16 rows, or as many as are left, side by side."""
-    rows, stride = min(16, len(quads) - first_row), quads.shape[1]
-    in_blocks = count // 16 * 16 if rows == 16 else 0
-    for quad in range(0, in_blocks, 16):
-        transpose16(quads, first_row * stride + first_quad + quad, stride, panel, quad * WIDTH + first_lane, WIDTH)
-    for quad in range(in_blocks, count):
-        for lane in range(rows):
-            panel[quad, first_lane + lane] = quads[first_row + lane, first_quad + quad]
+def fill_panel(quads: Array, first_row: int, first_quad: int, panel: Array) -> None:
+    """Lay `WIDTH` rows, or as many as are left, side by side."""
+    stride = quads.shape[1]
+    for lane in range(0, WIDTH, 16):
+        row = first_row + lane
+        rows = min(16, len(quads) - row)
+        in_blocks = len(panel) // 16 * 16 if rows == 16 else 0
+        for quad in range(0, in_blocks, 16):
+            transpose16(quads, row * stride + first_quad + quad, stride, panel, quad * WIDTH + lane, WIDTH)
+        for quad in range(in_blocks, len(panel)):
+            for offset in range(rows):
+                panel[quad, lane + offset] = quads[row + offset, first_quad + quad]
 
 
 @inlined
@@ -40,12 +43,6 @@ def take_past_zeros(points: Array, row: int, taken: Array, places: Array) -> int
         row += 1
     places[lane:] = len(points)
     return row
-
-
-@inlined
-def fill_panel(quads: Array, first_row: int, first_quad: int, panel: Array) -> None:
-    for lane in range(0, WIDTH, 16):
-        fill_lanes(quads, first_row + lane, first_quad, len(panel), panel, lane)
 
 
 def panels_for(matrix: Array) -> tuple[Array, Array]:
