@@ -56,6 +56,7 @@ def test_nearest_is_exact_for_many_points_near_few_axes_or_none(length, deviatio
     rng = np.random.default_rng(0)
     centres, points = (near_few_axes(rng, count, length, 6, deviation, noise) for count in (131, 8201))
     centres[50], centres[60], points[:131], points[200:240], points[300:310] = centres[7], 255, centres, 0, 255
+    points[400::3] = 0  # blanks among the others, and as the last point
     distances = np.square(centres, dtype=float).sum(axis=1) - 2.0 * points @ centres.T
     np.testing.assert_array_equal(nearest(points, centres), distances.argmin(axis=1))
 
