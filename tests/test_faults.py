@@ -162,7 +162,9 @@ def test_arrays_over_a_megabyte_with_the_chi2_kernel():
     assert sorf.run(config, jobs=2)["mean"].item() > 80
 
 
-def test_dask_gives_the_same_scores_also_when_a_worker_is_killed(undisturbed, tmp_path):
+@pytest.fixture
+def cluster(tmp_path):
+    """A scheduler's address, and a function that adds a worker with one thread."""
     pytest.importorskip("distributed", reason="needs the dask extra")
     with ExitStack() as stack:
 
@@ -179,12 +181,19 @@ def test_dask_gives_the_same_scores_also_when_a_worker_is_killed(undisturbed, tm
         scheduler = launch("scheduler", "--port", "0", "--scheduler-file", str(file))
         wait_until(lambda: file.exists() and file.read_text().rstrip().endswith("}"), scheduler)
         address = json.loads(file.read_text())["address"]
-        workers = [launch("worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)]
-        with start("--scheduler", address) as run:
-            wait_until(lambda: finished_work() > 100 and all(map(has_run_sorf, workers)), run)
-            workers[0].kill()
-            assert finished_work() < 450
-            assert run.wait(200) == 0, run.stderr.read()
+        yield address, lambda: launch("worker", address, "--nthreads", "1", "--no-nanny")
+
+
+def test_dask_gives_the_same_scores_also_when_a_worker_is_killed(undisturbed, cluster):
+    address, add_worker = cluster
+    first = add_worker()
+    with start("--scheduler", address) as run:
+        wait_until(lambda: finished_work() > 100, run)
+        assert has_run_sorf(first)  # one thread is a cluster too
+        first.kill()
+        assert finished_work() < 450
+        add_worker()
+        assert run.wait(200) == 0, run.stderr.read()
     assert stored_scores("results/long") == undisturbed
 
 

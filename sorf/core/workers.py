@@ -1,44 +1,37 @@
-"""Where jobs run: on local threads, or on a Dask cluster. Both go through joblib."""
+"""Where jobs run: on joblib's local threads, or on a Dask cluster."""
 
+import atexit
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from importlib.util import find_spec
-from typing import Any, TypeVar
+from typing import Any
 
-from joblib import Parallel, delayed, parallel_config
+from joblib import Parallel, delayed
 
 from sorf.core.errors import SorfError
 from sorf.core.parallel import one_thread_each
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
 class Workers:
     jobs: int
-    remote: bool = False
+    cluster: Any = None  # Dask's client
 
-    def run(self, calls: Sequence[Callable[[], Result]], at_once: int | None = None) -> Iterator[Result]:
+    def run[Result](self, calls: Sequence[Callable[[], Result]], at_once: int | None = None) -> Iterator[Result]:
         """The results, in the order in which they are finished."""
-        if self.remote:
-            # Given as arguments, the calls would be scattered, and Dask cannot recover those when a worker dies.
-            calls = [partial(_on_worker, call) for call in calls]
-            parallel = Parallel(-1, return_as="generator_unordered", batch_size=1)
-        else:
+        if self.cluster is None:
             parallel = Parallel(at_once or self.jobs, backend="threading", return_as="generator_unordered")
-        yield from parallel(delayed(call)() for call in calls)
+            yield from parallel(delayed(call)() for call in calls)
+        else:
+            yield from _on_cluster(self.cluster, calls)
 
 
 @contextmanager
 def start_workers(jobs: int, scheduler: str | None = None) -> Iterator[Workers]:
-    with one_thread_each():
-        if scheduler is None:
-            yield Workers(jobs)
-        else:
-            with _connect(scheduler), parallel_config(backend="dask", wait_for_workers_timeout=3600):
-                yield Workers(jobs, remote=True)
+    with one_thread_each(), nullcontext() if scheduler is None else _connect(scheduler) as cluster:
+        yield Workers(jobs, cluster)
 
 
 def _connect(scheduler: str) -> Any:
@@ -54,13 +47,21 @@ def _connect(scheduler: str) -> Any:
         ) from error
 
 
-def _on_worker(call: Callable[[], Result]) -> Result:
+def _on_cluster[Result](client: Any, calls: Sequence[Callable[[], Result]]) -> Iterator[Result]:
+    """joblib's back end would count the cluster's threads only once, and do the work here if it found just one."""
+    from distributed import as_completed
+
+    finished = as_completed([client.submit(_on_worker, call, pure=False) for call in calls])
+    return (future.result() for future in finished)
+
+
+def _on_worker[Result](call: Callable[[], Result]) -> Result:
     _limit_threads_for_good()
     return call()
 
 
 @cache
-def _limit_threads_for_good() -> object:
-    limits = one_thread_each()
-    limits.__enter__()
-    return limits
+def _limit_threads_for_good() -> None:
+    limits = ExitStack()
+    limits.enter_context(one_thread_each())
+    atexit.register(limits.close)

@@ -18,7 +18,7 @@ def carry_out(plan: Plan, cache: Cache, workers: Workers) -> None:
     )
     # Cores that have no job, for lack of jobs or of memory, help with the images of the others.
     at_once = max(1, min(workers.jobs, len(plan.jobs), free_memory() // max(plan.job_bytes, 1)))
-    helpers = 1 if workers.remote else -(-workers.jobs // at_once)
+    helpers = 1 if workers.cluster else -(-workers.jobs // at_once)
     with progress(plan.experiment.name, sum(len(job.methods) for job in plan.jobs), "trials") as bar:
         for outcomes in workers.run([partial(job.run, cache, helpers) for job in plan.jobs], at_once):
             plan.outcomes.update(outcomes)
