@@ -66,7 +66,7 @@ def trained_and_tested(folder, model, *options):
 
 def with_last_row(figures, formats, last="Mean"):
     rows = [*figures.items(), (last, np.mean([*figures.values()], axis=0))]
-    return [[name, *map(format, values, formats)] for name, values in rows]
+    return [[name, *map(format, values, formats, strict=False)] for name, values in rows]
 
 
 def default(sets, models, seed):

@@ -71,7 +71,7 @@ def test_exif_rotation(suffix, orientation, stored):
 def test_deep_images_equal_their_8_bit_version(source, suffix, white, dtype):
     deep = source * (white / 255)
     deep = (deep if dtype is np.float32 else deep.round()).astype(dtype)
-    lossless = [cv2.IMWRITE_TIFF_COMPRESSION, 1] if suffix == "tif" else []  # not OpenCV 4's default for floats
+    lossless = [cv2.IMWRITE_TIFF_COMPRESSION, 1] if suffix == "tif" else []
     cv2.imwrite(f"deep.{suffix}", deep[..., ::-1] if source.ndim == 3 else deep, lossless)
     assert_shows(f"deep.{suffix}", source)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -32,8 +32,8 @@ from sorf.pipeline.vectoriser import Vectoriser
 from sorf.pipeline.verdicts import judge
 from sorf.store.cache import Cache, user_cache
 
-Images: TypeAlias = Iterable[str | Path | Array | PIL.Image.Image]
-StageSettings: TypeAlias = str | dict[str, Any] | None
+type Images = Iterable[str | Path | Array | PIL.Image.Image]
+type StageSettings = str | dict[str, Any] | None
 
 _STAGES = "augment", "features", "projection", "codebook", "encoder", "classifier"
 

@@ -11,7 +11,7 @@ Min-max scaling is WEKA's: fitted on the support; other values are not clipped, 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, Self, TypeAlias
+from typing import Literal, Self
 
 import numpy as np
 
@@ -26,7 +26,7 @@ from sorf.core.errors import SorfError
 from sorf.core.rows import ByteRows, Rows, SparseRows
 from sorf.core.stored import Stored
 
-KernelName: TypeAlias = Literal["linear", "polynomial", "intersection", "chi2"]
+type KernelName = Literal["linear", "polynomial", "intersection", "chi2"]
 
 _TERMS = {"linear": PRODUCT, "polynomial": PRODUCT, "intersection": MINIMUM, "chi2": HARMONIC}
 _MOST_IMAGES = 25_000

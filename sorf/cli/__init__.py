@@ -3,6 +3,7 @@
 import gc
 import io
 import logging
+import multiprocessing
 import os
 import signal
 import sys
@@ -79,6 +80,10 @@ def main() -> None:
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")  # unreadable files are reported by name instead
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads would spin while the program starts
     gc.set_threshold(1_000_000)  # imports make many objects and no garbage
+    if os.name == "posix":
+        # sorf starts no process. With any other method, the locks of tqdm and joblib would: one that tracks them,
+        # outlives an interrupted run, and warns of leaks after its last message.
+        multiprocessing.set_start_method("fork", force=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")

@@ -9,7 +9,7 @@ Each is written as own(h) + own(p) − 2 Σ term(h_i, p_i), with all that depend
 Four chi-squared terms share one division, which makes an exhaustive search nearly as fast as a matrix product.
 """
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from sorf.core._vectors.lanes import WIDTH, Lanes, full, load, minimum, multiply
 from sorf.core.arrays import Array, Float32s, aligned_zeros, padded
 from sorf.core.compiled import compiled, inlined
 
-Distance: TypeAlias = Literal["l2", "kl", "chi2"]
+type Distance = Literal["l2", "kl", "chi2"]
 
 _KL_SMOOTHING = 1.0  # added to each byte
 _INVERSE_OF_ZERO = 1e9  # the largest whose fourth power, doubled in each factor, fits a float32

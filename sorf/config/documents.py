@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar
 
 import yaml
 
@@ -15,7 +15,7 @@ from sorf.config.paths import anchored
 from sorf.core.errors import SorfError, unknown
 from sorf.core.text import NOTHING
 
-Document: TypeAlias = dict[str, Any]
+type Document = dict[str, Any]
 
 MAX_BYTES = 256_000
 MAX_DEPTH = 20

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
@@ -22,8 +22,6 @@ from sorf.features.precomputed import Precomputed
 from sorf.pipeline.method import Channel, Method
 
 MAX_CELLS = 1000
-
-Validated = TypeVar("Validated", bound=Settings)
 
 
 class Heading(Settings):
@@ -276,7 +274,7 @@ def _check_keys(document: Document, allowed: Sequence[str], place: str) -> None:
             raise SorfError(place + unknown("key", key, allowed))
 
 
-def _validate(model: type[Validated], values: Document, place: str) -> Validated:
+def _validate[Validated: Settings](model: type[Validated], values: Document, place: str) -> Validated:
     try:
         return model.model_validate(values)
     except ValidationError as error:

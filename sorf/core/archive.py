@@ -13,7 +13,7 @@ import json
 import math
 import mmap
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import xxhash
@@ -23,8 +23,6 @@ from sorf.core.errors import SorfError
 from sorf.core.files import atomic_write
 from sorf.core.stage import STAGES, Stage
 from sorf.core.stored import STORED, Stored
-
-Content = TypeVar("Content")
 
 _ALIGNMENT = 64
 _FIRST_LINE = 128  # at most
@@ -43,7 +41,7 @@ def save(path: Path, kind: str, version: int, content: object, durable: bool = T
         file.writelines(chunk.data for chunk in chunks)
 
 
-def load(
+def load[Content](
     path: Path, kind: str, version: int, expected: type[Content], verify: bool = True, mapped: bool = False
 ) -> Content:
     """Of a `mapped` file only the parts in use take time and memory.

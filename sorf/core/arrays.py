@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-Array: TypeAlias = NDArray[Any]
-Bytes: TypeAlias = NDArray[np.uint8]
-Int32s: TypeAlias = NDArray[np.int32]
-Int64s: TypeAlias = NDArray[np.int64]
-Float32s: TypeAlias = NDArray[np.float32]
+type Array = NDArray[Any]
+type Bytes = NDArray[np.uint8]
+type Int32s = NDArray[np.int32]
+type Int64s = NDArray[np.int64]
+type Float32s = NDArray[np.float32]
 
 
 def offsets_of(counts: Sequence[int] | Array) -> Array:

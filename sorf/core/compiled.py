@@ -5,14 +5,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 from sorf.core.sources import source_digest
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _digest_of = cache(source_digest)
 
@@ -38,7 +36,7 @@ class _MachineCode(FunctionCache):  # type: ignore[misc]
             super().save_overload(signature, code)
 
 
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use, without the GIL so that threads run in parallel, and keep the machine code on disk."""
     dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
     with suppress(RuntimeError, OSError):  # a read-only install and home: compile in every run
@@ -46,6 +44,6 @@ def compiled(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A helper of compiled loops, pasted into its callers so that its vectors stay in registers."""
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))

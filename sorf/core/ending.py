@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from sorf.core.stage import Stage
 
-ENDINGS: dict[str, type["Ending"]] = {}  # the base class of each kind, which is also its key in a config
+ENDINGS: dict[str, type[Ending]] = {}  # the base class of each kind, which is also its key in a config
 
 
 class Encoding(NamedTuple):

@@ -1,13 +1,12 @@
 """Stratified folds that keep groups together."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 
 from sorf.core.arrays import Array, offsets_of
 
-Link: TypeAlias = tuple[int, int]
+type Link = tuple[int, int]
 
 
 def first_linked(count: int, links: Sequence[Link]) -> Array:

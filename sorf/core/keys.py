@@ -14,7 +14,7 @@ def key_of(*parts: object) -> str:
     return xxhash.xxh3_128_hexdigest(json.dumps(parts, sort_keys=True).encode())
 
 
-def rng_for(*names: object) -> "Generator":
+def rng_for(*names: object) -> Generator:
     """The generator that belongs to a seed and a name, such as `rng_for(0, "holdout", 3)`."""
     from numpy.random import default_rng  # the quick commands need keys, but not numpy
 

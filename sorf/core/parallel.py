@@ -8,15 +8,11 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
 from sorf.core.memory import WORKING_BYTES, memory_limit
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
-
-def thread_map(function: Callable[[Item], Result], items: Sequence[Item], jobs: int) -> Iterator[Result]:
+def thread_map[Item, Result](function: Callable[[Item], Result], items: Sequence[Item], jobs: int) -> Iterator[Result]:
     """Results in order. Only a few are computed ahead of the reader, so memory stays bounded."""
     if jobs == 1 or len(items) < 2:
         yield from map(function, items)

@@ -11,7 +11,7 @@ from sorf.core.errors import log
 _FORMAT = "{desc}: {percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} {unit} [{elapsed} so far, about {remaining} left]"
 
 
-def progress(description: str, total: int, unit: str) -> "tqdm[Any]":
+def progress(description: str, total: int, unit: str) -> tqdm[Any]:
     """In a log file, the bar is redrawn only every few seconds. It shows whenever sorf's messages do."""
     return tqdm(
         desc=description,

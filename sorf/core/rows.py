@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 
@@ -105,7 +105,7 @@ class ByteRows(Stored):
         return np.multiply(self.values, self.scales[:, None], dtype=np.float32)
 
 
-Rows: TypeAlias = SparseRows | ByteRows
+type Rows = SparseRows | ByteRows
 
 
 def stack(parts: Sequence[Rows]) -> Rows:

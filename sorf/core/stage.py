@@ -7,18 +7,24 @@ import inspect
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, ClassVar, Self, get_args, get_origin
+from typing import Any, ClassVar, Self, TypeAliasType, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ModelWrapValidatorHandler, model_validator
+from pydantic.fields import FieldInfo
 
 from sorf.core.errors import unknown
 from sorf.core.keys import key_of
 from sorf.core.sources import source_digest
 from sorf.core.text import NOTHING
 
-STAGES: defaultdict[str, dict[str, type["Stage"]]] = defaultdict(dict)
+STAGES: defaultdict[str, dict[str, type[Stage]]] = defaultdict(dict)
 
 _LATER: dict[str, Any] = {"later": True}
+
+
+def type_of(field: FieldInfo) -> Any:
+    """What its annotation stands for, if that was named by a `type` statement."""
+    return field.annotation.__value__ if isinstance(field.annotation, TypeAliasType) else field.annotation
 
 
 def parameter(default: Any, description: str, *, later: bool = False, **bounds: Any) -> Any:
@@ -48,7 +54,7 @@ class Settings(BaseModel):
         for key, value in given.items():
             if key not in cls.model_fields:
                 raise ValueError(unknown("key", key, cls.model_fields))
-            annotation = cls.model_fields[key].annotation
+            annotation = type_of(cls.model_fields[key])
             if isinstance(value, str) and value in NOTHING and type(None) in get_args(annotation):
                 values[key] = None
             elif isinstance(value, str | float | int) and get_origin(annotation) is tuple:
@@ -72,7 +78,7 @@ class Settings(BaseModel):
         """What else decides the result: the versions of the stages inside."""
         return [part.versions() for part in self._parts()]
 
-    def _parts(self) -> list["Settings"]:
+    def _parts(self) -> list[Settings]:
         values = [part for _, value in self for part in (value if isinstance(value, tuple) else (value,))]
         return [part for part in values if isinstance(part, Settings)]
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-STORED: dict[str, type["Stored"]] = {}
+STORED: dict[str, type[Stored]] = {}
 
 
 class Stored:

@@ -34,7 +34,7 @@ def looks_like_image(file: BinaryIO) -> bool:
         return True
     try:
         Image.open(file, formats=_FORMATS)
-    except (OSError, ValueError, Image.DecompressionBombError):
+    except OSError, ValueError, Image.DecompressionBombError:
         return False
     return True
 
@@ -45,7 +45,7 @@ def decode(data: bytes, colour: bool, at_least: int) -> Decoded:
         raise UndecodableError("an empty file")
     try:
         return _decode(data, colour, at_least)
-    except (UndecodableError, MemoryError):
+    except UndecodableError, MemoryError:
         raise
     except Image.DecompressionBombError as error:
         raise UndecodableError(TOO_LARGE) from error

@@ -25,7 +25,7 @@ class Decoded(NamedTuple):
     alpha: Bytes | None = None  # (height, width)
     left_out: str = ""  # what else the file holds, such as "depths"
 
-    def upright(self, orientation: object) -> "Decoded":
+    def upright(self, orientation: object) -> Decoded:
         turn = _UPRIGHT.get(orientation, 0) if isinstance(orientation, int) else 0
         alpha = None if self.alpha is None else turned(self.alpha, turn)
         return Decoded(turned(self.values, turn), alpha, self.left_out)

@@ -1,9 +1,9 @@
 """Telling from a name which side of a split it means."""
 
 import re
-from typing import Literal, TypeAlias
+from typing import Literal
 
-Side: TypeAlias = Literal["", "train", "validation", "test"]
+type Side = Literal["", "train", "validation", "test"]
 
 SIDES: dict[str, Side] = {
     **dict.fromkeys(("train", "training"), "train"),

@@ -32,7 +32,7 @@ logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # about damaged metada
 def decode_tiff(data: bytes) -> Decoded:
     try:
         return _decode(data)
-    except (ValueError, KeyError):  # perhaps only the description of the axes is damaged
+    except ValueError, KeyError:  # perhaps only the description of the axes is damaged
         return _decode(data, is_shaped=False, is_imagej=False, is_ome=False)
 
 

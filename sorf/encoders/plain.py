@@ -20,7 +20,7 @@ class Plain(EncoderStage):
     name = "plain"
     reads_descriptors = True
 
-    def fit(self, batches: Iterable[Words], labels: Array) -> "Shifted":
+    def fit(self, batches: Iterable[Words], labels: Array) -> Shifted:
         return Shifted(np.min([words.features.descriptors.min(axis=0, initial=0) for words in batches], axis=0))
 
     def width(self, words: int, length: int) -> int:

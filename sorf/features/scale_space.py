@@ -33,7 +33,7 @@ def levels(image: Array, least_response: float) -> Iterator[Level]:
         octave = [smooth]
         for before, after in pairwise(_SIGMAS):
             octave.append(_blurred(octave[-1], before, after))
-        responses = [*map(_response, octave, _SIGMAS)]
+        responses = [*map(_response, octave, _SIGMAS, strict=True)]
         for middle in 1, 2, 3:
             below, here, above = responses[middle - 1 : middle + 2]
             yield Level(octave[middle], pixel, _maxima(below, here, above, _SIGMAS[middle], least_response))

@@ -86,9 +86,9 @@ def _distinct(xy: Array) -> int:
 
 def _cover(image: Keypoints, inliers: Array) -> float:
     """The share of a coarse grid's cells that hold an inlier, each weighing the root of its number of keypoints."""
-    side = image.sides.max() / _GRID
+    side = float(image.sides.max() / _GRID)
     cells, counts = np.unique(_cells(image.places[:, :2], side), return_counts=True)
-    return float(np.average(np.isin(cells, _cells(inliers, side)), weights=np.sqrt(counts)))
+    return float(np.average(np.isin(cells, _cells(inliers, side)).astype(float), weights=np.sqrt(counts)))
 
 
 def _cells(xy: Array, side: float) -> Array:

@@ -121,5 +121,6 @@ class Spatial(Recognizer):
         return [
             percept
             for percept, claim in sorted(zip(percepts, claims, strict=True), key=lambda pair: -pair[1][self.views - 1])
-            if sum(map(holds, percept.images[: self.views].tolist(), claim, percept.boxes)) >= max(self.views - 1, 2)
+            if sum(map(holds, percept.images[: self.views].tolist(), claim, percept.boxes, strict=False))
+            >= max(self.views - 1, 2)
         ]

@@ -4,7 +4,7 @@ weight = count / the image's number of words × ln(images / images with the term
 """
 
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from sorf.core.rows import SparseRows
 from sorf.percepts.base import Recognizer
 from sorf.percepts.corpus import Corpus
 
-Sparse: TypeAlias = Any  # scipy's csr_array
+type Sparse = Any  # scipy's csr_array
 
 
 def as_matrix(rows: SparseRows) -> Sparse:

@@ -103,7 +103,7 @@ class Model(Stored):
         )
 
     @staticmethod
-    def load(path: Path) -> "Model":
+    def load(path: Path) -> Model:
         model = archive.load(path, "model", MODEL_FORMAT, Model)
         if model.witness:
             model.witness.check(model._readings, path)

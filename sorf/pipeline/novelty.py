@@ -54,7 +54,7 @@ class Ellipsoid(Stored):
         centred = signatures - signatures.mean(axis=0, dtype=float)
         variances, axes = np.linalg.eigh(centred.T @ centred)
         whitening = axes / np.sqrt(variances + _SHRINKAGE * variances.mean() + 1e-6)
-        return cls(signatures.mean(axis=0), whitening, len(signatures))
+        return cls(signatures.mean(axis=0).astype(np.float32), whitening, len(signatures))
 
     def whitened(self, signatures: Array) -> Array:
         require(signatures.shape[1] == len(self.centre), "a signature must have the training signatures' length")

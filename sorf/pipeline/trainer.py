@@ -6,7 +6,7 @@ Methods that agree on the first stages share their results: fitted stages throug
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -29,8 +29,6 @@ from sorf.pipeline.model import FittedChannel, Quantizer
 from sorf.regions.base import Regions
 from sorf.store.cache import Cache
 from sorf.store.features import load_features
-
-Value = TypeVar("Value")
 
 _KEPT_WORDS_BYTES = 600 * 2**20
 
@@ -164,7 +162,7 @@ class Trainer:
         """Free the words and encodings, once every method is fitted."""
         self._words, self._encoded = {}, {}
 
-    def _of_words(
+    def _of_words[Value](
         self, method: Method, channel: Channel, then: Callable[[Words], Value], among: Array | None = None
     ) -> Iterator[Value]:
         quantizer, regions = self.quantizer(method, channel), self.regions(method)
@@ -211,7 +209,7 @@ class Trainer:
         features = load_features(stage, [images[index] for index in indices.tolist()], self.cache)
         return regions.apply(features, indices) if regions else features
 
-    def _remember(self, key: str, fit: Callable[[], Value]) -> Value:
+    def _remember[Value](self, key: str, fit: Callable[[], Value]) -> Value:
         if key not in self._fitted:
             self._fitted[key] = self.cache.remember(key_of(self._key, key), fit) if self.cache else fit()
         return self._fitted[key]  # type: ignore[return-value]

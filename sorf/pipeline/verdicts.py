@@ -43,7 +43,7 @@ def _judge_batch(model: Model, images: Sequence[Image]) -> list[Verdict]:
     probabilities = softmax(model.scores(rows).astype(np.float64))
     excess = model.novelty.excess(signatures) if model.novelty else np.zeros(len(images))
     is_empty = ~np.any([each.scales for each in signatures], axis=0)
-    return [*map(_verdict, images, probabilities, excess.tolist(), is_empty)]
+    return [*map(_verdict, images, probabilities, excess.tolist(), is_empty, strict=True)]
 
 
 def _verdict(image: Image, probabilities: Array, excess: float, is_empty: bool) -> Verdict:

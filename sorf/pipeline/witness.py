@@ -7,7 +7,7 @@ changes too, so the file keeps a test picture, and a few figures of what each st
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from sorf.core.keys import rng_for
 from sorf.core.stored import Stored
 from sorf.data.images import Image, resized
 
-Readings: TypeAlias = Callable[[Image], Iterable[tuple[str, Array]]]  # each stage's name, and its output
+type Readings = Callable[[Image], Iterable[tuple[str, Array]]]  # each stage's name, and its output
 
 _SIDE, _ENLARGED = 24, 192
 _FIGURES = 64

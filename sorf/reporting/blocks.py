@@ -13,14 +13,14 @@ if TYPE_CHECKING:
 
 class Plot(NamedTuple):
     name: str  # ends the name of its file
-    figure: "Figure"
+    figure: Figure
     caption: str
 
 
 class Exhibit(NamedTuple):
     """An image in a gallery."""
 
-    image: "Image"
+    image: Image
     name: str
     caption: list[tuple[str, str]]  # lines of a few words of ours and a name, such as ("taken for", "cat")
 

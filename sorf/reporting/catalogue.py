@@ -7,7 +7,7 @@ from pydantic.fields import FieldInfo
 
 from sorf.config.documents import read_config, shipped_configs
 from sorf.config.experiment import Heading
-from sorf.core.stage import STAGES, Settings, Stage
+from sorf.core.stage import STAGES, Settings, Stage, type_of
 from sorf.reporting.formats import Table
 
 _KINDS = "dataset", "splits", "augment", "regions", "features", "projection", "codebook", "encoder", "layout"
@@ -40,7 +40,7 @@ def _default(field: FieldInfo) -> str:
 
 
 def _meaning(field: FieldInfo) -> str:
-    choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
+    choices = get_args(type_of(field)) if get_origin(type_of(field)) is Literal else ()
     bounds = [
         f"{words} {getattr(rule, key):,}"
         for rule in field.metadata

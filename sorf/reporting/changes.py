@@ -37,7 +37,7 @@ def _of_images(earlier: Summary, later: Summary) -> list[str]:
     return [f"the images or their labels ({', then '.join(counts)})"]
 
 
-def _dataset(summary: Summary) -> "Dataset | None":
+def _dataset(summary: Summary) -> Dataset | None:
     from sorf.store.predictions import read_predictions  # it imports OpenCV, which tables can mostly do without
 
     with suppress(SorfError):
@@ -46,7 +46,7 @@ def _dataset(summary: Summary) -> "Dataset | None":
     return None
 
 
-def _between(before: "Dataset", after: "Dataset") -> list[str]:
+def _between(before: Dataset, after: Dataset) -> list[str]:
     """Images are known by their content, so one that has moved is no new one."""
     old, new = _labelled(before), _labelled(after)
     gone = {key: name for key, name in old.items() if key not in new}
@@ -64,7 +64,7 @@ def _between(before: "Dataset", after: "Dataset") -> list[str]:
     return [*moved, *others, *renamed, *(f"{name} was removed" for name in removed)]
 
 
-def _labelled(dataset: "Dataset") -> dict[tuple[str, str], str]:
+def _labelled(dataset: Dataset) -> dict[tuple[str, str], str]:
     """The images' names, by their digests and labels."""
     images = zip(dataset.images, dataset.labels, dataset.names, strict=True)
     return {(image.digest, dataset.classes[label]): name for image, label, name in images}

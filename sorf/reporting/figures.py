@@ -52,7 +52,7 @@ class Figure:
         error = self._error(values, parts)
         return statistics.interval(self.mean, error, samples - 1, images, self.metric.low, self.metric.high)
 
-    def against(self, other: "Figure") -> Comparison | None:
+    def against(self, other: Figure) -> Comparison | None:
         """None unless both were scored on the same splits."""
         if self.protocol != other.protocol or self._by_split.keys() != other._by_split.keys():
             return None

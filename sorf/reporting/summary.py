@@ -1,7 +1,7 @@
 """From the scores of every split to the figures of a table."""
 
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 from sorf.core.errors import SorfError, unknown
 from sorf.core.lists import grouped
@@ -11,7 +11,7 @@ from sorf.reporting.published import figures_of
 from sorf.reporting.statistics import Comparison, holm
 from sorf.store.results import Results
 
-CellName: TypeAlias = tuple[str, str]  # method and variant
+type CellName = tuple[str, str]  # method and variant
 
 
 @dataclass(frozen=True)

@@ -129,7 +129,7 @@ def _stored_scores(folder: Path) -> dict[tuple[object, ...], Score] | None:
         if (folder / RECORD).exists() and json.loads((folder / RECORD).read_bytes())["format"] > RESULTS_FORMAT:
             return None
         return {_identity(score): score for score in read_scores(folder)}
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         return None
 
 

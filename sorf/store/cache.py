@@ -14,7 +14,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from sorf.core import archive
 from sorf.core.errors import SorfError, log
@@ -23,14 +23,12 @@ from sorf.core.keys import key_of
 from sorf.core.places import cache_root
 from sorf.core.sources import installation_digest
 
-Value = TypeVar("Value")
-
 DEFAULT_LIMIT_GB = 10.0
 
 _COARSEST_FILE_TIME = 2  # seconds, on FAT
 
 
-def user_cache() -> "Cache":
+def user_cache() -> Cache:
     """The cache that `SORF_CACHE` and `SORF_CACHE_GB` describe."""
     text, limit = os.environ.get("SORF_CACHE_GB") or str(DEFAULT_LIMIT_GB), -1
     with suppress(ValueError, OverflowError):
@@ -59,7 +57,7 @@ class Cache:
     def __reduce__(self) -> tuple[Any, ...]:
         return _cache_of_worker, (self.root, self.limit, self._opened)
 
-    def read(self, path: Path, expected: type[Value], verify: bool = True, mapped: bool = False) -> Value | None:
+    def read[Value](self, path: Path, expected: type[Value], verify: bool = True, mapped: bool = False) -> Value | None:
         try:
             return archive.load(path, "cache", 1, expected, verify, mapped)
         except OSError:
@@ -90,7 +88,7 @@ class Cache:
     def put(self, key: str, value: object) -> None:
         self.write(self._path(key), value)
 
-    def remember(self, key: str, compute: Callable[[], Value]) -> Value:
+    def remember[Value](self, key: str, compute: Callable[[], Value]) -> Value:
         """The stored value, or else the computed one. Threads that want the same value wait for the first."""
         with self._computing[key]:
             value = self.get(key)
@@ -99,7 +97,7 @@ class Cache:
                 self.put(key, value)
         return cast(Value, value)
 
-    def remember_large(self, key: str, compute: Callable[[], Value], size: Callable[[Value], int]) -> Value:
+    def remember_large[Value](self, key: str, compute: Callable[[], Value], size: Callable[[Value], int]) -> Value:
         """The same for a value that must count towards the limit. It is mapped, and not read, from its file."""
         path = self.root / "features" / "large" / key_of(installation_digest(), key)
         if (value := self.read(path, object, mapped=True)) is not None:

@@ -103,7 +103,7 @@ class FeatureStore:
         self._indexing = threading.Lock()
 
     @staticmethod
-    def of(stage: FeatureStage, cache: Cache) -> "FeatureStore":
+    def of(stage: FeatureStage, cache: Cache) -> FeatureStore:
         key = stage.key()
         store: FeatureStore = cache.stores.get(key) or cache.stores.setdefault(key, FeatureStore(stage, cache))
         return store

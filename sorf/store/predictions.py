@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
 
 from sorf.core import archive
 from sorf.core.arrays import Array, Int32s
@@ -12,7 +11,7 @@ from sorf.store.results import PREDICTIONS, Results
 
 PREDICTIONS_FORMAT = 3
 
-Details: TypeAlias = dict[str, Array]
+type Details = dict[str, Array]
 
 
 @dataclass(frozen=True)

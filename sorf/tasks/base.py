@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 from sorf.core.errors import SorfError
 from sorf.core.metrics import Metric
@@ -16,12 +16,10 @@ from sorf.reporting.summary import Summary
 from sorf.store.predictions import Details, Predictions, TrialDetails
 from sorf.store.splits import PlacedSplit
 
-Answers = TypeVar("Answers")
-
-TASKS: dict[str, "Task[Any]"] = {}  # by the kind of stage that their methods end in
+TASKS: dict[str, Task[Any]] = {}  # by the kind of stage that their methods end in
 
 
-class Task(ABC, Generic[Answers]):
+class Task[Answers](ABC):
     """Setting `ending` registers it. `Answers` is what its metrics are given."""
 
     ending: ClassVar[str]
@@ -59,7 +57,7 @@ class Task(ABC, Generic[Answers]):
         """The output on each split of a method that another program has run."""
         raise self._no_classes()
 
-    def check(self, dataset: Dataset) -> None:
+    def check(self, dataset: Dataset) -> None:  # noqa: B027  (most tasks take any labels)
         """Refuse labels that do not suit the task."""
 
     def notes(self, dataset: Dataset, splits: Sequence[Split]) -> list[str]:

@@ -14,8 +14,8 @@ import sys, tomllib
 with open(sys.argv[1], "rb") as file:
     print(*tomllib.load(file)["project"]["dependencies"], "hypothesis", "pytest", sep="\n")
 END
-create() { [ -d env ] || micromamba create --yes --quiet --prefix "$folder/env" --channel conda-forge python=3.12 "$@"; }
-install() { python3 -m pip install --quiet --upgrade --no-compile --python-version 3.12 --only-binary=:all: -r requirements.txt "$@"; }
+create() { [ -d env ] || micromamba create --yes --quiet --prefix "$folder/env" --channel conda-forge python=3.14 "$@"; }
+install() { python3 -m pip install --quiet --upgrade --no-compile --python-version 3.14 --only-binary=:all: -r requirements.txt "$@"; }
 
 if [ "$platform" = windows ]; then
   create --platform win-64
@@ -44,7 +44,7 @@ else
   cat > python <<END
 #!/bin/sh
 export PYTHONPATH='$checkout:$folder/site' NUMBA_CACHE_DIR='$folder/compiled'
-exec qemu-aarch64-static -cpu neoverse-n1 -L '$sysroot' '$folder/env/bin/python3.12' "\$@"
+exec qemu-aarch64-static -cpu neoverse-n1 -L '$sysroot' '$folder/env/bin/python3.14' "\$@"
 END
 fi
 chmod +x python

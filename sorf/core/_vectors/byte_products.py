@@ -53,7 +53,7 @@ def products(columns: Array, rows: Array, lower_only: bool = False) -> Array:
     require(columns.shape[1] == rows.shape[1], f"rows of {columns.shape[1]} values meet rows of {rows.shape[1]}")
     quads, signed, shift = padded(columns, 1, 4).view(np.int32), padded(rows, 4, 4), _shift_for(columns)
     part = np.zeros((len(signed), len(quads) + WIDTH), np.int32)
-    sums = part if signed.shape[1] <= _SLAB else np.zeros(part.shape)
+    sums: Array = part if signed.shape[1] <= _SLAB else np.zeros(part.shape)
     for start in range(0, signed.shape[1], _SLAB):
         slab = signed[:, start : start + _SLAB]
         _products(quads, start // 4, bool(shift), _as_right(slab), lower_only, *panels_for(slab), part)

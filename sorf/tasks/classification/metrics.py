@@ -18,7 +18,9 @@ def class_figures(answers: Answers) -> list[dict[str, Any]]:
     from sklearn.metrics import precision_recall_fscore_support  # it takes a second to import
 
     labels, predicted = answers.labels, answers.predicted
-    precision, recall, f1, tested = precision_recall_fscore_support(labels, predicted, zero_division=np.nan)
+    precision, recall, f1, tested = precision_recall_fscore_support(
+        labels, predicted, average=None, zero_division=np.nan
+    )
     return [
         {
             "class": answers.dataset.classes[label],

@@ -46,7 +46,7 @@ class Pile(Stored):
         return cls(quantizer, InvertedIndex.of(trainer.described_words(method, channel)))
 
     @classmethod
-    def of(cls, images: Sequence[Image], method: Method, cache: Cache, jobs: int) -> "Pile":
+    def of(cls, images: Sequence[Image], method: Method, cache: Cache, jobs: int) -> Pile:
         """It is kept in the cache for as long as the images stay the same."""
 
         def fit() -> Pile:
