@@ -78,3 +78,11 @@ def test_colour_texture_does_not_depend_on_rotation():
     image, stage = view("sign", 0), ColourTexture(step=1)
     upright, turned = (stage.describe(each)[1][: 96**2].reshape(96, 96, -1) for each in (image, np.rot90(image).copy()))
     assert np.abs(np.rot90(upright).astype(int) - turned).max() <= 1
+
+
+@pytest.mark.parametrize("shape", [(296, 15), (15, 296), (177, 25)])
+def test_colour_texture_covers_a_narrow_image_of_odd_size_and_stays_inside_it(shape):
+    image = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
+    xy, _ = ColourTexture(step=1).describe(image)
+    halved = xy[shape[0] * shape[1] :]
+    assert (halved.min(axis=0) + halved.max(axis=0)).tolist() == pytest.approx(shape[::-1])

@@ -40,7 +40,8 @@ class ColourTexture(FeatureStage):
         positions, descriptors = [], []
         for scaled in (image, cv2.resize(image, (width // 2, height // 2), interpolation=cv2.INTER_AREA)):
             y, x = np.mgrid[self.step // 2 : scaled.shape[0] : self.step, self.step // 2 : scaled.shape[1] : self.step]
-            positions.append((np.column_stack([x.ravel(), y.ravel()]) + 0.5) * (width / scaled.shape[1]))
+            zoom = width / scaled.shape[1], height / scaled.shape[0]  # they differ where one side is odd
+            positions.append((np.column_stack([x.ravel(), y.ravel()]) + 0.5) * zoom)
             descriptors.append(self._describe_grid(scaled).reshape(-1, _LENGTH))
         return np.concatenate(positions, dtype=np.float32), np.concatenate(descriptors)
 
