@@ -63,7 +63,7 @@ def test_against_a_negative_set_only_the_positive_class_counts():
 def test_each_classes_figures_equal_scikit_learns(images):
     sorf.run(write_config(images), out="results")
     rows, ours = sorf.predictions("results").query("method == 'SPM'"), sorf.by_class("results").query("method == 'SPM'")
-    precision, recall, f1, tested = metrics.precision_recall_fscore_support(rows.label, rows.predicted)
+    precision, recall, f1, tested = metrics.precision_recall_fscore_support(rows.label, rows.predicted, average=None)
     confusion = metrics.confusion_matrix(rows.label, rows.predicted)
     np.testing.assert_allclose(ours[["precision", "recall", "f1"]].T / 100, [precision, recall, f1])
     np.testing.assert_array_equal(

@@ -38,8 +38,8 @@ def source_digest(file: Path) -> str:
             files += [new for new in found if new not in files]
             libraries |= set() if found else {name.partition(".")[0]}
     # For sorf's own files, numba checks its version itself, and asking for the others' would slow every start.
-    versions = [] if file.is_relative_to(PACKAGE) else [*map(library_version, sorted(libraries))]
-    return key_of([*map(_digest, files)], versions)
+    installed = [] if file.is_relative_to(PACKAGE) else sorted(libraries - sys.stdlib_module_names)
+    return key_of([*map(_digest, files)], [*map(library_version, installed)])
 
 
 @cache
