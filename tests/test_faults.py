@@ -186,15 +186,21 @@ def cluster(tmp_path):
 
 def test_dask_gives_the_same_scores_also_when_a_worker_is_killed(undisturbed, cluster):
     address, add_worker = cluster
-    first = add_worker()
+    workers = [add_worker() for _ in range(2)]
     with start("--scheduler", address) as run:
-        wait_until(lambda: finished_work() > 100, run)
-        assert has_run_sorf(first)  # one thread is a cluster too
-        first.kill()
+        wait_until(lambda: finished_work() > 100 and all(map(has_run_sorf, workers)), run)
+        workers[0].kill()
         assert finished_work() < 450
-        add_worker()
         assert run.wait(200) == 0, run.stderr.read()
     assert stored_scores("results/long") == undisturbed
+
+
+def test_a_cluster_of_one_thread_does_the_work(images, cluster):
+    address, add_worker = cluster
+    worker = add_worker()
+    done = run_sorf("run", write_config(images), "--scheduler", address)
+    assert done.returncode == 0, done.stderr
+    assert has_run_sorf(worker)
 
 
 def has_run_sorf(worker):
